@@ -1,0 +1,57 @@
+# make            build build/ptop          make run       install what is missing, build, run
+# make check      run the tests             make test      install what is missing, then check
+# make demo       profile a small program   make test-all  also heavy tests and sanitizers
+# make lint       format, tidy, -Werror     make bench     compare with perf
+# make install    honours PREFIX, DESTDIR
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+JOBS := $(shell nproc)
+
+LIBRARIES := ncursesw libelf libdw libzstd liblzma zlib jansson
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wno-format-nonliteral -Wvla -Wundef -Wno-missing-field-initializers
+# Asked for only when something is compiled, because `make run` may have to install them first.
+library_cflags = $(eval library_cflags := $$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))$(library_cflags)
+ALL_CPPFLAGS = -D_GNU_SOURCE -DPTOP_VERSION='"$(VERSION)"' -Isrc $(library_cflags) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu17 -pthread $(WARNINGS) $(CFLAGS) $(EXTRA_FLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(LDFLAGS) $(EXTRA_FLAGS)
+ALL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunwind-generic -liberty -lm $(LDLIBS)
+
+SOURCES := $(sort $(shell find src -name '*.c'))
+objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
+OBJECTS := $(call objects_of,$(SOURCES))
+MAIN_OBJECT := $(BUILD)/src/cli/main.o
+# Everything but main(), so that tests and benchmarks can link it.
+ARCHIVE := $(BUILD)/libptop.a
+
+.PHONY: all run clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/ptop
+
+$(BUILD)/ptop: $(MAIN_OBJECT) $(ARCHIVE)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
+
+$(ARCHIVE): $(filter-out $(MAIN_OBJECT),$(OBJECTS))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+run:
+	@scripts/install-packages build
+	@$(MAKE) --no-print-directory -j$(JOBS) all
+	@$(BUILD)/ptop $(ARGS)
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(shell find $(BUILD)/src $(BUILD)/tests $(BUILD)/bench -name '*.d' 2>/dev/null)

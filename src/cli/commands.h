@@ -1,0 +1,9 @@
+/* The commands. Each has a file of its own. */
+#pragma once
+
+#include "cli/options.h"
+
+extern const struct command live_command;
+
+/* Ends with NULL. */
+extern const struct command *const commands[];

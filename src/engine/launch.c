@@ -1,0 +1,148 @@
+#include "engine/launch.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct launch {
+    const char *program;
+    pid_t pid;
+    int gate; /* a byte sent lets the child exec; an errno comes back if that fails */
+    int pidfd;
+    bool has_own_group, ended;
+    struct launch_end end;
+};
+
+static void leave_terminal(int output_fd)
+{
+    setsid();
+    if (isatty(STDIN_FILENO))
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(output_fd, STDOUT_FILENO);
+    dup2(output_fd, STDERR_FILENO);
+}
+
+static _Noreturn void run_child(const struct launch_options *options, int gate)
+{
+    if (options->output_fd >= 0)
+        leave_terminal(options->output_fd);
+    char go;
+    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        execvp(options->command[0], options->command);
+        int failure = errno;
+        send(gate, &failure, sizeof failure, MSG_NOSIGNAL);
+    }
+    _exit(EXIT_NOT_FOUND);
+}
+
+struct error *launch_create(const struct launch_options *options, struct launch **out)
+{
+    /* If our parent left SIGCHLD ignored, the kernel would discard the exit status. */
+    signal(SIGCHLD, SIG_DFL);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(errno, "cannot start %s", options->command[0]);
+    SCOPED(close) int child_end = ends[1];
+    pid_t pid = fork();
+    if (pid <= 0)
+        scoped_close(&ends[0]);
+    if (pid < 0)
+        return error_errno(errno, "cannot start %s", options->command[0]);
+    if (pid == 0)
+        run_child(options, child_end);
+
+    *out = xmalloc(sizeof **out);
+    **out = (struct launch){
+        .program = options->command[0],
+        .pid = pid,
+        .gate = ends[0],
+        .pidfd = (int)syscall(SYS_pidfd_open, pid, 0),
+        .has_own_group = options->output_fd >= 0,
+    };
+    return NULL;
+}
+
+static bool has_exited(const struct launch *launch)
+{
+    /* Leaves the zombie, so that the group's id stays ours to signal. */
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+void launch_destroy(struct launch *launch)
+{
+    if (!launch)
+        return;
+    if (!launch->ended) {
+        if (launch->gate < 0) {
+            launch_signal(launch, SIGTERM);
+            launch_signal(launch, SIGCONT);
+            for (uint64_t limit = clock_now() + 2 * NS_PER_SECOND;
+                 !has_exited(launch) && clock_now() < limit;)
+                poll(&(struct pollfd){launch->pidfd, POLLIN, 0}, 1, 20);
+        }
+        launch_signal(launch, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(launch->pid, NULL, 0));
+    }
+    scoped_close(&launch->gate);
+    scoped_close(&launch->pidfd);
+    free(launch);
+}
+
+pid_t launch_pid(const struct launch *launch)
+{
+    return launch->pid;
+}
+
+struct error *launch_release(struct launch *launch)
+{
+    SCOPED(close) int gate = launch->gate;
+    launch->gate = -1;
+    int failure = 0;
+    if (send(gate, "", 1, MSG_NOSIGNAL) != 1)
+        return error_errno(errno, "cannot start %s", launch->program);
+    if (TEMP_FAILURE_RETRY(read(gate, &failure, sizeof failure)) != sizeof failure)
+        return NULL;
+    struct error *error =
+        failure == ENOENT
+            ? error_new("%s: command not found; check its name, or give its path", launch->program)
+            : error_errno(failure, "cannot run %s", launch->program);
+    error->exit_status = failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+    return error;
+}
+
+int launch_fd(const struct launch *launch)
+{
+    return launch->pidfd;
+}
+
+bool launch_ended(struct launch *launch, bool wait, struct launch_end *end)
+{
+    int status;
+    if (!launch->ended &&
+        wait4(launch->pid, &status, wait ? 0 : WNOHANG, &launch->end.usage) == launch->pid) {
+        launch->ended = true;
+        launch->end.signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        launch->end.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    }
+    *end = launch->end;
+    return launch->ended;
+}
+
+void launch_signal(struct launch *launch, int signal_number)
+{
+    /* Until the child has called setsid, its group does not exist. */
+    if (!launch->ended && (!launch->has_own_group || kill(-launch->pid, signal_number) != 0))
+        kill(launch->pid, signal_number);
+}

@@ -1,0 +1,63 @@
+#include "engine/procfs.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static void add_numbered_entries(const char *path, struct number_set *numbers)
+{
+    SCOPED(closedir) DIR *folder = opendir(path);
+    uint64_t number;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (number_parse(entry->d_name, &number) && number <= INT32_MAX)
+            number_set_add(numbers, (uint32_t)number, (uint32_t)number);
+}
+
+void procfs_processes(struct number_set *pids)
+{
+    add_numbered_entries("/proc", pids);
+}
+
+void procfs_threads(pid_t pid, struct number_set *tids)
+{
+    SCOPED(free) char *path = xasprintf("/proc/%d/task", pid);
+    add_numbered_entries(path, tids);
+}
+
+pid_t procfs_process_of(pid_t tid)
+{
+    SCOPED(free) char *status = file_read_value("/proc/%d/status", tid);
+    const char *line = status ? strstr(status, "\nTgid:") : NULL;
+    return line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : -1;
+}
+
+bool procfs_thread_stat(pid_t pid, pid_t tid, struct thread_stat *stat)
+{
+    /* Field numbers as in proc(5). */
+    enum { STATE = 3, PARENT = 4, FLAGS = 9, USER_TIME = 14, SYSTEM_TIME = 15, PROCESSOR = 39 };
+    enum { PF_KTHREAD = 0x00200000 };
+
+    SCOPED(free) char *line = file_read_value("/proc/%d/task/%d/stat", pid, tid);
+    /* The name may hold anything, brackets too. */
+    char *open = line ? strchr(line, '(') : NULL, *close = line ? strrchr(line, ')') : NULL;
+    if (!open || !close || close < open || strlen(close) < 3)
+        return false;
+    uint64_t fields[PROCESSOR + 1] = {0};
+    char *at = close + 3;
+    for (int field = STATE + 1; field <= PROCESSOR; field++)
+        fields[field] = strtoull(at, &at, 10);
+
+    uint64_t tick = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    *stat = (struct thread_stat){
+        .state = close[2],
+        .parent = (pid_t)fields[PARENT],
+        .is_kernel_thread = fields[FLAGS] & PF_KTHREAD,
+        .user_ns = fields[USER_TIME] * tick,
+        .system_ns = fields[SYSTEM_TIME] * tick,
+        .cpu = (int)fields[PROCESSOR],
+    };
+    snprintf(stat->comm, sizeof stat->comm, "%.*s", (int)(close - open - 1), open + 1);
+    return true;
+}

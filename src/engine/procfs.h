@@ -1,0 +1,25 @@
+/* What /proc says about tasks. A task may end at any moment, so nothing here is an error. */
+#pragma once
+
+#include "base/number.h"
+
+#include <sys/types.h>
+
+void procfs_processes(struct number_set *pids);
+void procfs_threads(pid_t pid, struct number_set *tids);
+
+/* The process that a thread belongs to, or -1. */
+pid_t procfs_process_of(pid_t tid);
+
+enum { COMM_SIZE = 64 };
+
+struct thread_stat {
+    char comm[COMM_SIZE];
+    char state; /* 'R', 'S', 'D', 'Z', ... */
+    pid_t parent;
+    bool is_kernel_thread;
+    uint64_t user_ns, system_ns; /* in steps of a clock tick */
+    int cpu;                     /* where it last ran */
+};
+
+bool procfs_thread_stat(pid_t pid, pid_t tid, struct thread_stat *stat);

@@ -1,0 +1,25 @@
+/* The filter language; doc/filters.md describes it. */
+#pragma once
+
+#include "model/query.h"
+
+/* NULL if `term` is valid, else a usage error. */
+struct error *filter_check(const char *term);
+
+/* Appends the terms of a typed line. Spaces part terms, except inside a regex,
+ * brackets or double quotes, and after an "=", which takes the rest of the line
+ * up to the next term that has a prefix or a "!". */
+void filter_split(const char *line, string_list *terms);
+
+/* The term that keeps exactly this value, or NULL if its key has no filter. The caller frees it. */
+char *filter_term_for(const struct key_value *value);
+/* The term that keeps any of these exact names, given as "a,b". The caller frees it. */
+NEVER_NULL char *filter_term_for_names(enum sort_key key, const char *names);
+/* The traits of the keys that `term` looks at. */
+unsigned filter_traits(const char *term);
+
+/* A query's terms, ready to test the cells of a store that does not change meanwhile. */
+NEVER_NULL struct filter *filter_create(const struct store *store, const struct query *query);
+void filter_destroy(struct filter *filter);
+DEFINE_SCOPED(filter_destroy, struct filter *)
+bool filter_keeps(struct filter *filter, const struct cell *cell);

@@ -1,0 +1,59 @@
+/* What the user asks to see. A query holds no id of any store. */
+#pragma once
+
+#include "model/sort_key.h"
+
+enum view_kind {
+    VIEW_TREE,      /* by `levels`, nested or flat */
+    VIEW_FUNCTIONS, /* flat by symbol and dso, with totals */
+    VIEW_KIND_COUNT
+};
+
+enum row_order { ORDER_SELF, ORDER_TOTAL, ORDER_NAME, ROW_ORDER_COUNT };
+
+/* Which rows are open where the user has not said. */
+enum fold_rule {
+    FOLD_LEVELS, /* every level in full, but no callers: the rule for files */
+    FOLD_HOT,    /* the hot levels, each with as many children as its share of `page_rows` */
+    FOLD_OPEN,   /* every level, and each function's direct callers */
+    FOLD_CLOSED,
+    FOLD_RULE_COUNT
+};
+
+enum fold_choice { FOLD_CHOICE_NONE, FOLD_CHOICE_OPEN, FOLD_CHOICE_CLOSED };
+
+/* All zeros is the whole run. Its bounds widen to those of the slices that it touches. */
+struct window {
+    uint64_t end;    /* 0 follows the newest data. Any other value keeps those slices unmerged. */
+    uint64_t length; /* 0 reaches back to the start */
+};
+
+struct query {
+    enum view_kind view;
+    uint16_t event;
+    struct window window;
+    string_list filters; /* terms that filter_check accepts; others are ignored */
+
+    struct key_list levels;
+    bool hierarchy;       /* a level for each key, else one row for each combination */
+    bool totals;          /* also work out totals, and list rows that have only a total */
+    bool absolute;        /* percentages are of all samples, not of those that pass the filters */
+    bool inlines;         /* inlined functions are frames of their own */
+    bool full_names;      /* with parameters and template arguments */
+    double percent_limit; /* smaller rows are hidden */
+    enum row_order order;
+
+    enum fold_rule fold_rule;
+    struct map folds;   /* row id to enum fold_choice */
+    uint64_t selected;  /* a row id that FOLD_HOT keeps in sight, or 0 */
+    uint32_t page_rows; /* the height of the screen's list */
+};
+
+/* Flat comm,dso,symbol over the whole run, with absolute percentages: the default for files. */
+void query_init(struct query *query);
+void query_deinit(struct query *query);
+/* `copy` must not be initialised. */
+void query_copy(struct query *copy, const struct query *query);
+
+/* Whether its view depends on frames' locations, which the engine reads only on demand. */
+bool query_needs_lines(const struct query *query);

@@ -1,0 +1,27 @@
+/* The samples that a query keeps. Every view and every export sums these and nothing else. */
+#pragma once
+
+#include "model/query.h"
+
+struct selection_sums {
+    uint64_t start, end;      /* the window's real bounds */
+    uint64_t samples, period; /* of the event in the window, before the filters */
+    uint64_t shown_samples, shown_period;
+    struct tally tally;
+};
+
+/* The cells that one slice gave end before `cells_end`, and start where the last run's end. */
+struct selection_run {
+    const struct slice *slice;
+    size_t cells_end;
+};
+
+struct selection {
+    struct selection_sums sums;
+    VEC(const struct cell *) cells; /* in time order; valid until the store changes */
+    VEC(struct selection_run) runs;
+};
+
+void selection_init(struct selection *selection, const struct store *store,
+                    const struct query *query);
+void selection_deinit(struct selection *selection);

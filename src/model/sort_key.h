@@ -1,0 +1,69 @@
+/* The things by which samples are told apart: the levels of the tree, the columns of a report. */
+#pragma once
+
+#include "base/error.h"
+#include "model/walk.h"
+
+/* id, name, other name, heading, filter prefix or NULL, traits, help */
+#define SORT_KEYS(X)                                                                               \
+    X(COMM, comm, "command", "Command", "comm", 0, "thread name")                                  \
+    X(PID, pid, "tgid", "Pid", "pid", KEY_IS_NUMBER, "process")                                    \
+    X(TID, tid, "thread", "Tid", "tid", KEY_IS_NUMBER, "thread")                                   \
+    X(CPU, cpu, NULL, "CPU", "cpu", KEY_IS_NUMBER, "processor")                                    \
+    X(DSO, dso, NULL, "Shared Object", "dso", KEY_OF_CODE, "program or library")                   \
+    X(SYMBOL, symbol, "sym", "Symbol", "sym", KEY_OF_CODE, "function")                             \
+    X(SRCFILE, srcfile, NULL, "Source File", "srcfile", KEY_OF_CODE | KEY_NEEDS_LINES,             \
+      "source file")                                                                               \
+    X(SRCLINE, srcline, NULL, "Source:Line", "srcline", KEY_OF_CODE | KEY_NEEDS_LINES,             \
+      "source line")
+
+enum sort_key {
+#define AS_ENUM(id, ...) SORT_##id,
+    SORT_KEYS(AS_ENUM)
+#undef AS_ENUM
+        SORT_KEY_COUNT
+};
+
+enum sort_key_traits {
+    KEY_IS_NUMBER = 1,
+    KEY_OF_CODE = 2, /* depends on the step of the stack, and on nothing else of a cell */
+    KEY_NEEDS_LINES = 4,
+};
+
+/* One sample, seen at one step of its stack. */
+struct sample_point {
+    const struct store *store;
+    const struct cell *cell;
+    struct walk code;
+};
+
+/* What a key is for one sample. The strings last as long as the store and the arena. */
+struct key_value {
+    enum sort_key key;
+    const char *text;      /* as shown */
+    const char *full_text; /* a function's full name; for other keys the same as `text` */
+    const char *detail;    /* a thread's name beside its number, a function's object; or "" */
+    int64_t number;        /* for KEY_IS_NUMBER; -1 when unknown */
+};
+
+struct sort_key_info {
+    const char *name, *other_name, *heading, *filter_prefix, *help;
+    unsigned traits;
+    /* Equal for equal values, in every store. */
+    uint64_t (*identify)(const struct sample_point *point);
+    struct key_value (*describe)(const struct sample_point *point, struct arena *arena);
+};
+extern const struct sort_key_info sort_keys[SORT_KEY_COUNT];
+
+struct key_list {
+    enum sort_key keys[SORT_KEY_COUNT];
+    size_t count;
+};
+
+/* Replaces `list` with "comm,dso,symbol", in any letter case. Fails with a usage error. */
+struct error *key_list_parse(struct key_list *list, const char *text);
+/* The inverse. The caller frees it. */
+NEVER_NULL char *key_list_text(const struct key_list *list);
+bool key_list_has(const struct key_list *list, enum sort_key key);
+/* The traits of all its keys together. */
+unsigned key_list_traits(const struct key_list *list);

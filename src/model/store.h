@@ -1,0 +1,188 @@
+/* Everything that was measured, as flat tables with dense ids.
+ *
+ * Read the tables directly; add to them only through these functions, which give
+ * equal things equal ids. All text in a store is clean (see base/text.h). Times
+ * count from the start of the run. A store belongs to one thread at a time. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/vec.h"
+
+typedef uint32_t string_id, object_id, function_id, location_id, frame_id, stack_id, task_id;
+
+/* Every store starts with these. Object, function and frame 0 are "[unknown]", 1 "[truncated]". */
+enum {
+    STRING_EMPTY = 0,
+    OBJECT_ID_UNKNOWN = 0,
+    FUNCTION_UNKNOWN = 0,
+    FUNCTION_TRUNCATED = 1,
+    LOCATION_NONE = 0,
+    FRAME_UNKNOWN = 0,
+    FRAME_TRUNCATED = 1, /* the outermost frame of a stack that was not followed to its start */
+    STACK_ROOT = 0,      /* the parent of outermost frames; no cell has it */
+};
+
+enum {
+    STORE_MAX_TEXT = 16384, /* bytes; longer text is cut and ends in a hash of the whole */
+    STORE_MAX_EVENTS = 4096,
+    CPU_UNKNOWN = UINT16_MAX,
+};
+
+enum code_kind { CODE_UNKNOWN, CODE_PROGRAM, CODE_LIBRARY, CODE_KERNEL, CODE_JIT, CODE_KIND_COUNT };
+
+struct stored_string {
+    const char *text; /* never moves */
+    uint64_t hash;
+};
+
+struct code_object {
+    string_id name, path, build_id;
+    enum code_kind kind;
+    /* Not part of its identity, and free to change: */
+    string_id origin; /* where its names come from, or why there are none */
+    string_id advice; /* how to get better ones */
+};
+
+struct function {
+    object_id object;
+    string_id name, short_name;
+    bool ambiguous; /* another function of a like-named object has this short name */
+    uint64_t key;   /* of the object's name and its own: the same in every store */
+};
+
+/* A line of source. Where it was inlined, `outer` is the line that called it, and has a lower id.
+ */
+struct location {
+    function_id function;
+    string_id file;
+    uint32_t line;
+    location_id outer;
+};
+
+struct frame {
+    uint64_t offset;
+    object_id object;
+    /* Not part of its identity: setting these renames past samples. */
+    function_id function;
+    location_id location; /* the innermost one, or LOCATION_NONE */
+};
+
+/* A parent's id is below its children's. */
+struct stack {
+    stack_id parent;
+    frame_id frame;
+};
+
+/* A thread, for as long as it has one name. */
+struct task {
+    int32_t pid, tid;
+    string_id comm;
+    string_id cgroup;
+};
+
+/* Samples that are alike. A slice may hold equal cells more than once. */
+struct cell {
+    task_id task;
+    stack_id stack;
+    uint32_t extra; /* 0, or what else sets these samples apart */
+    uint16_t cpu, event;
+    uint64_t samples, period;
+};
+
+/* What befell one event's samples. */
+struct tally {
+    uint64_t whole_stacks, lost, throttled;
+};
+
+struct slice {
+    uint64_t start, end;
+    VEC(struct cell) cells;
+    VEC(struct tally) tallies; /* by event; those past the end are zero */
+};
+
+struct sampled_event {
+    string_id name;
+    string_id unit;     /* of the period: "ns" for time, else "events" or the file's own word */
+    uint64_t frequency; /* samples a second, or 0 */
+    uint64_t period;    /* events a sample, or 0 */
+    bool has_stacks;
+};
+
+/* A line of context, such as ("host", "db7"). */
+struct fact {
+    string_id name, value;
+};
+#define FACT_TARGET "target" /* "whole machine", "pid 12", or the command line */
+#define FACT_HOST "host"
+#define FACT_KERNEL "kernel"
+#define FACT_CPU "cpu"
+#define FACT_STARTED "started"
+#define FACT_STACKS "stacks" /* how they were taken */
+
+struct store {
+    VEC(struct stored_string) strings;
+    VEC(struct code_object) objects;
+    VEC(struct function) functions;
+    VEC(struct location) locations;
+    VEC(struct frame) frames;
+    VEC(struct stack) stacks;
+    VEC(struct task) tasks;
+    VEC(struct sampled_event) events;
+    VEC(struct slice) slices; /* in time order, not overlapping, maybe with gaps */
+    VEC(struct fact) facts;
+    VEC(string_id) notices;       /* what a reader of these numbers should know, a line each */
+    struct counter_log *counters; /* owned; NULL when nothing was counted */
+
+    /* The time covered. Slices up to `end` are sealed, and views see no others. */
+    uint64_t start, end;
+    uint64_t clock_origin; /* the records' clock at time 0 */
+    uint64_t slice_length; /* of new slices */
+    uint32_t cpu_count;    /* that the target could use; 0 when unknown */
+
+    struct store_indexes *indexes;
+};
+
+NEVER_NULL struct store *store_create(void);
+void store_destroy(struct store *store);
+DEFINE_SCOPED(store_destroy, struct store *)
+/* The memory that it holds. */
+size_t store_bytes(const struct store *store);
+
+/* Takes any bytes, and cleans them. */
+string_id store_string(struct store *store, const char *text);
+string_id store_string_n(struct store *store, const char *text, size_t length);
+object_id store_object(struct store *store, struct code_object object);
+function_id store_function(struct store *store, object_id object, string_id name,
+                           string_id short_name);
+location_id store_location(struct store *store, struct location location);
+/* A new frame has FUNCTION_UNKNOWN until the caller sets it; it is new if `frames.count` grew. */
+frame_id store_frame(struct store *store, object_id object, uint64_t offset);
+stack_id store_stack(struct store *store, stack_id parent, frame_id frame);
+task_id store_task(struct store *store, struct task task);
+
+/* Replaces an earlier fact of that name. */
+void store_set_fact(struct store *store, const char *name, const char *value);
+/* "" when there is none. */
+const char *store_fact(const struct store *store, const char *name);
+/* Each notice is kept once. */
+PRINTF_LIKE(2, 3) void store_notice(struct store *store, const char *format, ...);
+
+/* Time never runs back: what comes late joins the newest slice that is not sealed. */
+void store_add(struct store *store, uint64_t time, struct cell cell);
+/* The tally to add to, valid until the store next changes. */
+NEVER_NULL struct tally *store_tally(struct store *store, uint64_t time, uint16_t event);
+/* Seals all that was added, and moves `end` to `time` or, if later, past the last addition. */
+void store_seal(struct store *store, uint64_t time);
+
+static inline const char *store_text(const struct store *store, string_id id)
+{
+    return store->strings.items[id].text;
+}
+
+/* The name to show: the short one, unless that is ambiguous or `full` is set. */
+static inline const char *store_function_name(const struct store *store, function_id id, bool full)
+{
+    const struct function *function = &store->functions.items[id];
+    return store_text(store, full || function->ambiguous ? function->name : function->short_name);
+}
