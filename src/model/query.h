@@ -1,6 +1,7 @@
 /* What the user asks to see. A query holds no id of any store. */
 #pragma once
 
+#include "model/counters/split.h"
 #include "model/sort_key.h"
 
 enum view_kind {
@@ -42,6 +43,7 @@ struct query {
     bool full_names;      /* with parameters and template arguments */
     double percent_limit; /* smaller rows are hidden */
     enum row_order order;
+    enum counter_split counter_split;
 
     enum fold_rule fold_rule;
     struct map folds;   /* row id to enum fold_choice */

@@ -1,0 +1,53 @@
+/* Events as users name them with -e; doc/events.md has the syntax. */
+#pragma once
+
+#include "engine/events/host.h"
+
+/* What ptop measures by itself. Such an event has no instances, and cannot be sampled. */
+enum event_tool { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
+
+/* An event on one PMU. */
+struct event_instance {
+    /* Says what to count, in which modes and how precisely; the rest is for the caller to fill.
+     * The terms period= and freq= set sample_period, or sample_freq with freq. */
+    struct perf_event_attr attr;
+    char *pmu;              /* such as "cpu_atom"; "" where the kernel chooses */
+    struct number_set cpus; /* the only ones to open it on; empty for any */
+    bool cpu_wide_only;     /* its PMU belongs to no core, so it cannot follow a task */
+};
+
+struct event {
+    char *name; /* to show: as typed, or from name=, or one match of a glob */
+    char *kind; /* its usual name without PMU and modifiers, such as "cycles"; or "" */
+    /* One for each type of core on a hybrid CPU, or for each box of an uncore PMU. */
+    VEC(struct event_instance) instances;
+    /* The index of the first event of its group; its own when alone. An instance joins the
+     * leader's instance of the same PMU. */
+    size_t leader;
+    char *filter; /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
+    char *unit;   /* of the count times `scale`; or "" */
+    double scale;
+    enum event_tool tool;
+    bool modes_chosen; /* by :u, :k or :h, so that no fallback may change them */
+};
+
+struct event_list {
+    VEC(struct event) events;
+};
+
+void event_list_deinit(struct event_list *list);
+
+/* Appends the events of one -e string, or none on failure. A fault in the string is a usage
+ * error whose further lines show it with a caret and offer the nearest names. */
+struct error *event_list_parse(struct event_list *list, const struct event_host *host,
+                               const char *text);
+
+/* Gives a filter to the events from index `first` on, such as those of the last -e string.
+ * It is a usage error if none of them is a tracepoint. */
+struct error *event_list_filter(struct event_list *list, size_t first, const char *filter);
+
+static inline bool event_instance_allows(const struct event_instance *instance, int cpu)
+{
+    return cpu < 0 || !instance->cpus.ranges.count ||
+           number_set_has(&instance->cpus, (uint32_t)cpu);
+}
