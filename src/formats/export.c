@@ -1,0 +1,150 @@
+#include "formats/export.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static bool open_summed_rows(const struct view *view, struct query *query)
+{
+    bool opened = false;
+    VEC_FOR_EACH (row, &view->rows) {
+        if (row->kind != ROW_MORE)
+            continue;
+        union map_value *choice = map_at(&query->folds, row->id);
+        opened |= choice->number != FOLD_CHOICE_OPEN;
+        choice->number = FOLD_CHOICE_OPEN;
+    }
+    return opened;
+}
+
+struct view *export_view_as_shown(const struct store *store, const struct query *query,
+                                  uint16_t event)
+{
+    SCOPED_VALUE(query_deinit) struct query shown;
+    query_copy(&shown, query);
+    shown.event = event;
+    for (;;) {
+        struct view *view = view_create(store, &shown);
+        if (!open_summed_rows(view, &shown))
+            return view;
+        view_destroy(view);
+    }
+}
+
+struct view *export_view_in_full(const struct store *store, const struct query *query,
+                                 uint16_t event, bool totals)
+{
+    struct query full = *query;
+    if (full.view != VIEW_FUNCTIONS)
+        full.view = VIEW_TREE;
+    full.event = event;
+    full.totals |= totals;
+    full.fold_rule = FOLD_LEVELS;
+    full.folds = (struct map){0};
+    return view_create(store, &full);
+}
+
+void export_events(const struct store *store, const struct query *query, uint16_t *first,
+                   uint16_t *end)
+{
+    bool all = query->fold_rule == FOLD_LEVELS;
+    *first = all ? 0 : query->event;
+    *end = (uint16_t)MAX(*first + 1U, all ? store->events.count : 0);
+}
+
+static void add_line(struct context *context, const char *name, const char *value)
+{
+    SCOPED(free) char *clean = text_clean(value);
+    if (*clean)
+        VEC_PUSH(&context->lines, {name, arena_strdup(&context->arena, clean)});
+}
+
+static void add_window(struct context *context, const struct view *view)
+{
+    const struct selection_sums *sums = &view->sums;
+    if (!view_has_duration(view))
+        return;
+    struct number_text length = number_duration(sums->end - sums->start);
+    bool is_whole = sums->start <= view->history_start && sums->end >= view->history_end;
+    add_line(context, "window",
+             is_whole ? arena_printf(&context->arena, "%s, the whole run", length.text)
+                      : arena_printf(&context->arena, "%s, from %.3f s to %.3f s", length.text,
+                                     (double)sums->start / 1e9, (double)sums->end / 1e9));
+}
+
+static void add_filters(struct context *context, const struct view *view)
+{
+    SCOPED_VALUE(buffer_deinit) struct buffer terms = {0};
+    VEC_FOR_EACH (term, &view->query.filters)
+        buffer_printf(&terms, "%s%s", terms.size ? " " : "", *term);
+    if (!terms.size)
+        return;
+    buffer_printf(&terms, " (percentages are of %s)",
+                  view->query.absolute ? "all samples" : "the samples that pass");
+    add_line(context, "filters", terms.bytes);
+}
+
+void context_init(struct context *context, const struct view *view)
+{
+    *context = (struct context){0};
+    VEC_FOR_EACH (fact, &view->facts)
+        add_line(context, fact->name, fact->value);
+
+    SCOPED_VALUE(buffer_deinit) struct buffer events = {0};
+    VEC_FOR_EACH (event, &view->events) {
+        buffer_printf(&events, "%s%s", events.size ? ", " : "", event->name);
+        if (event->frequency)
+            buffer_printf(&events, " at %" PRIu64 " Hz", event->frequency);
+        else if (event->period)
+            buffer_printf(&events, " every %" PRIu64 " %s", event->period, event->unit);
+    }
+    add_line(context, view->events.count > 1 ? "events" : "event", buffer_text(&events));
+    add_window(context, view);
+    add_filters(context, view);
+    VEC_FOR_EACH (notice, &view->notices)
+        add_line(context, "note", *notice);
+    VEC_FOR_EACH (advice, &view->advice)
+        add_line(context, "hint", *advice);
+}
+
+void context_deinit(struct context *context)
+{
+    VEC_FREE(&context->lines);
+    arena_deinit(&context->arena);
+}
+
+/* Writes backwards from `end`, and returns the start. */
+static char *digits_before(char *end, uint64_t value, unsigned decimals)
+{
+    for (unsigned place = 0; value || place <= decimals; place++, value /= 10) {
+        if (place && place == decimals)
+            *--end = '.';
+        *--end = (char)('0' + value % 10);
+    }
+    return end;
+}
+
+void put_number(FILE *out, uint64_t value)
+{
+    char digits[20], *end = digits + sizeof digits;
+    const char *start = digits_before(end, value, 0);
+    fwrite(start, 1, (size_t)(end - start), out);
+}
+
+struct number_text fixed_text(double value, unsigned decimals)
+{
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
+    struct number_text result = {0};
+    double scaled = value * powers[decimals];
+    /* Close to a tie, the rounding of the product could tip the last digit. */
+    if (!(scaled < 1e12) || fabs(scaled - floor(scaled) - 0.5) < 1e-3) {
+        snprintf(result.text, sizeof result.text, "%.*f", (int)decimals, value);
+        return result;
+    }
+    char digits[20], *end = digits + sizeof digits;
+    const char *start = digits_before(end, (uint64_t)llround(scaled), decimals);
+    memcpy(result.text, start, (size_t)(end - start));
+    return result;
+}

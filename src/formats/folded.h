@@ -1,0 +1,11 @@
+/* Folded stacks: "comm;outermost;...;innermost PERIOD", one stack a line. */
+#pragma once
+
+#include "model/query.h"
+
+#define FOLDED_KERNEL_MARK "_[k]"
+/* Stands for a semicolon in a name, as clean text writes other bytes that cannot stand. */
+#define FOLDED_SEMICOLON "\\x3b"
+
+/* The query's event, window and filters. Lines are distinct and sorted by their frames. */
+struct error *folded_write(FILE *out, const struct store *store, const struct query *query);

@@ -1,0 +1,138 @@
+/* The time slices, with their tallies and cells. */
+#include "formats/bounds.h"
+#include "formats/snapshot/sections.h"
+
+static size_t sealed_count(const struct store *store)
+{
+    size_t count = store->slices.count;
+    while (count && store->slices.items[count - 1].end > store->end)
+        count--;
+    return count;
+}
+
+void section_slices(struct table *table)
+{
+    struct store *store = table->transfer->store;
+    uint64_t last_end = 0;
+    for (size_t i = 0, count = sealed_count(store); table_row(table, i, count); i++) {
+        struct slice slice = TABLE_ITEM(table, &store->slices, i);
+        slice.start = last_end + table_number(table, slice.start - last_end, PROFILE_MAX_SUM);
+        slice.end = slice.start + table_number(table, slice.end - slice.start, PROFILE_MAX_SUM);
+        table_require(table, slice.end <= store->end);
+        last_end = slice.end;
+        if (table_keeps(table))
+            VEC_PUSH(&store->slices, slice);
+    }
+}
+
+static size_t transfer_slice_index(struct table *table, size_t index)
+{
+    index = table_delta(table, index, UINT32_MAX);
+    table_require(table, index < table->transfer->store->slices.count);
+    return index;
+}
+
+/* A slice's tallies come in the order of the events. */
+static void transfer_tally(struct table *table, size_t slice, struct tally tally, struct tally *sum)
+{
+    struct store *store = table->transfer->store;
+    slice = transfer_slice_index(table, slice);
+    tally.whole_stacks = table_number(table, tally.whole_stacks, UINT64_MAX);
+    tally.lost = table_number(table, tally.lost, UINT64_MAX);
+    tally.throttled = table_number(table, tally.throttled, UINT64_MAX);
+    table_require(table, profile_sum_add(&sum->whole_stacks, tally.whole_stacks) &&
+                             profile_sum_add(&sum->lost, tally.lost) &&
+                             profile_sum_add(&sum->throttled, tally.throttled));
+    if (table_keeps(table))
+        table_require(table,
+                      VEC_PUSH(&store->slices.items[slice].tallies, tally) < STORE_MAX_EVENTS);
+}
+
+void section_tallies(struct table *table)
+{
+    const struct store *store = table->transfer->store;
+    struct tally sum = {0};
+    if (table->reading) {
+        for (size_t i = 0; table_row(table, i, 0); i++)
+            transfer_tally(table, 0, (struct tally){0}, &sum);
+        return;
+    }
+    for (size_t slice = 0, count = sealed_count(store); slice < count; slice++) {
+        const struct slice *from = &store->slices.items[slice];
+        for (size_t i = 0; table_row(table, i, from->tallies.count); i++)
+            transfer_tally(table, slice, from->tallies.items[i], &sum);
+    }
+}
+
+/* Most samples have the period of those before them. */
+struct cell_coder {
+    uint64_t usual_period;
+    struct {
+        uint64_t samples, period;
+    } sums[STORE_MAX_EVENTS];
+};
+
+/* `cell.stack` is already a row when writing. */
+static void transfer_cell(struct table *table, struct cell_coder *coder, size_t slice,
+                          struct cell cell)
+{
+    slice = transfer_slice_index(table, slice);
+    cell.event = (uint16_t)table_id(table, ID_EVENT, cell.event);
+    cell.task = table_id(table, ID_TASK, cell.task);
+    cell.cpu = (uint16_t)table_delta(table, cell.cpu, UINT16_MAX);
+    cell.stack = table->reading ? table_id(table, ID_STACK, 0)
+                                : (stack_id)table_delta(table, cell.stack, UINT32_MAX);
+    cell.samples = table_number(table, cell.samples, UINT64_MAX);
+    cell.period = table_near(table, cell.period, cell.samples * coder->usual_period);
+    /* No section defines extras, so a file may refer to none. */
+    cell.extra = (uint32_t)table_delta(table, cell.extra, 0);
+
+    coder->usual_period = cell.samples > 1 ? cell.period / cell.samples : cell.period;
+    table_require(table, cell.stack != STACK_ROOT &&
+                             profile_sum_add(&coder->sums[cell.event].samples, cell.samples) &&
+                             profile_sum_add(&coder->sums[cell.event].period, cell.period));
+    if (table_keeps(table))
+        VEC_PUSH(&table->transfer->store->slices.items[slice].cells, cell);
+}
+
+static int compare_cells(const void *first, const void *second)
+{
+    const struct cell *a = first, *b = second;
+    if (a->event != b->event)
+        return COMPARE(a->event, b->event);
+    if (a->task != b->task)
+        return COMPARE(a->task, b->task);
+    if (a->cpu != b->cpu)
+        return COMPARE(a->cpu, b->cpu);
+    return a->stack != b->stack ? COMPARE(a->stack, b->stack) : COMPARE(a->extra, b->extra);
+}
+
+static void write_cells(struct table *table, struct cell_coder *coder, size_t slice)
+{
+    SCOPED(vec) VEC(struct cell) cells = {0};
+    VEC_FOR_EACH (cell, &table->transfer->store->slices.items[slice].cells) {
+        VEC_PUSH(&cells, *cell);
+        VEC_LAST(&cells).stack = table->transfer->ids[ID_STACK].items[cell->stack];
+    }
+    VEC_SORT(&cells, compare_cells);
+    for (size_t i = 0; table_row(table, i, cells.count);) {
+        struct cell sum = cells.items[i++];
+        for (; i < cells.count && compare_cells(&sum, &cells.items[i]) == 0; i++) {
+            sum.samples += cells.items[i].samples;
+            sum.period += cells.items[i].period;
+        }
+        transfer_cell(table, coder, slice, sum);
+    }
+}
+
+void section_cells(struct table *table)
+{
+    SCOPED(free) struct cell_coder *coder = xcalloc(1, sizeof *coder);
+    if (table->reading) {
+        for (size_t i = 0; table_row(table, i, 0); i++)
+            transfer_cell(table, coder, 0, (struct cell){0});
+        return;
+    }
+    for (size_t slice = 0, count = sealed_count(table->transfer->store); slice < count; slice++)
+        write_cells(table, coder, slice);
+}

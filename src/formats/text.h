@@ -1,0 +1,9 @@
+/* A view as text, laid out as `perf report --stdio` does. */
+#pragma once
+
+#include "model/view.h"
+
+/* The context, then each event's rows. A query from the screen gives only its own event. */
+struct error *text_write(FILE *out, const struct store *store, const struct query *query);
+/* The context and the rows of one view. */
+void text_write_view(FILE *out, const struct view *view);
