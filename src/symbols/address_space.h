@@ -9,7 +9,8 @@ struct mapping_info {
     dev_t device;
     uint64_t inode; /* 0 when unknown */
     const uint8_t *build_id;
-    size_t build_id_size; /* 0 when unknown */
+    size_t build_id_size;      /* 0 when unknown */
+    uint64_t inode_generation; /* as in MMAP2; 0 when unknown */
 };
 
 /* `pid` is the process as this program's /proc knows it. */

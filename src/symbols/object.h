@@ -1,0 +1,93 @@
+/* What the files of this layer share: objects, and the registry that owns them. */
+#pragma once
+
+#include "base/arena.h"
+#include "symbols/address_space.h"
+#include "symbols/image.h"
+#include "symbols/unwind/interpreter.h"
+#include "symbols/unwind/rule_reader.h"
+
+struct function {
+    struct function_info info;
+    uint64_t start, size; /* in offsets of the object; a size of 0 means unknown bounds */
+    bool is_named;
+};
+
+struct object;
+typedef VEC(struct source_position) position_list;
+
+/* All but the first two and the last may be NULL. Offsets are those of code addresses. */
+struct object_class {
+    struct object_info (*describe)(struct object *object);
+    struct function (*function)(struct object *object, uint64_t offset);
+    void (*source)(struct object *object, uint64_t offset, position_list *positions);
+    /* Returns how many bytes there were. */
+    size_t (*read_code)(struct object *object, uint64_t offset, void *out, size_t size);
+    /* Returns whether earlier answers may have changed. */
+    bool (*poll)(struct object *object);
+    /* Frees all that can be read again. */
+    void (*unload)(struct object *object);
+    void (*destroy)(struct object *object);
+};
+
+struct object {
+    const struct object_class *class;
+    struct symbols *symbols;
+    struct rule_cache rules;
+    uint32_t id;    /* 0 until an address in it is located */
+    uint32_t users; /* mappings */
+    uint64_t key;   /* under which the registry finds it, or 0 */
+    uint64_t idle_since;
+    bool is_unloaded, is_renamed;
+};
+
+enum { ENTRY_CACHE_SIZE = 4096 };
+
+struct symbols {
+    struct symbols_options options; /* with its own copies of the strings */
+    struct arena lasting;
+    struct image_pool images;
+
+    VEC(struct object *) objects; /* oldest first */
+    struct map by_id, by_key;
+    uint32_t last_id;
+
+    struct kernel *kernel;
+    struct rule_reader rule_reader;
+    struct interpreter interpreter;
+    /* Whether an address is in a function where threads start. */
+    struct {
+        code_address code;
+        bool is_entry;
+    } entries[ENTRY_CACHE_SIZE];
+
+    struct arena descriptions; /* behind the last object_info */
+    position_list positions;
+};
+
+/* Registers a new object with no users. A later one with the same key takes its place. */
+void object_init(struct object *object, const struct object_class *class, struct symbols *symbols,
+                 uint64_t key);
+/* Each gives NULL if there is none. */
+struct object *object_with_key(const struct symbols *symbols, uint64_t key);
+struct object *object_with_id(struct symbols *symbols, uint32_t id);
+/* Leaves it at 0, as for "[unknown]", once all ids are spent. */
+void object_assign_id(struct object *object);
+
+static inline code_address object_code(struct object *object, uint64_t offset)
+{
+    if (__builtin_expect(!object->id, 0))
+        object_assign_id(object);
+    return offset >> CODE_OFFSET_BITS ? code_address_of(object->id, 0)
+                                      : code_address_of(object->id, offset);
+}
+
+/* Stands for code of which nothing is known but `name`. */
+static inline struct function function_unnamed(const char *name)
+{
+    return (struct function){.info = {name, name}};
+}
+
+/* Polls the objects, and releases those that have long had no user. */
+void objects_poll(struct symbols *symbols, uint64_t now, object_list *renamed);
+void objects_destroy(struct symbols *symbols);
