@@ -4,7 +4,7 @@
 #include "engine/events/host.h"
 
 /* What ptop measures by itself. Such an event has no instances, and cannot be sampled. */
-enum event_tool { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
+enum event_tool { TOOL_NONE, TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME, TOOL_BUSY_TIME };
 
 /* An event on one PMU. */
 struct event_instance {
@@ -28,12 +28,24 @@ struct event {
     char *unit;   /* of the count times `scale`; or "" */
     double scale;
     enum event_tool tool;
-    bool modes_chosen; /* by :u, :k or :h, so that no fallback may change them */
+    /* No fallback may change its modes: modifiers chose them, or it happens only in the kernel. */
+    bool modes_chosen;
 };
 
 struct event_list {
     VEC(struct event) events;
 };
+
+/* Starts an event with no name, kind, unit or instance. */
+void event_init(struct event *event);
+void event_deinit(struct event *event);
+/* The new instance, valid until the next is added. */
+NEVER_NULL struct event_instance *event_add_instance(struct event *event, const char *pmu,
+                                                     uint32_t type, uint64_t config);
+/* Replaces the name, kind or unit with a copy of `text`. */
+void event_set_text(char **field, const char *text);
+
+enum { EVENT_LIST_MAX = 4096 };
 
 void event_list_deinit(struct event_list *list);
 
