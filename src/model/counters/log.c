@@ -149,7 +149,8 @@ struct counter_interval *counter_log_add_interval(struct counter_log *log, uint6
 
 bool counter_log_is_valid(const struct counter_log *log)
 {
-    if (log->timing >= COUNTER_TIMING_COUNT ||
+    if (log->timing >= COUNTER_TIMING_COUNT || log->counters.count > COUNTER_LOG_MAX_COUNTERS ||
+        log->counters.count * log->sites.count > COUNTER_LOG_MAX_PAIRS ||
         (log->counters.count && log->counters.items[0].continues))
         return false;
     VEC_FOR_EACH (counter, &log->counters)

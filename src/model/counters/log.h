@@ -104,6 +104,8 @@ uint32_t counter_log_add_site(struct counter_log *log, struct counter_site site)
 NEVER_NULL struct counter_interval *counter_log_add_interval(struct counter_log *log,
                                                              uint64_t start, uint64_t end);
 
-/* Whether indexes, enums, scales and times are in range and in order. Check a log that was
+enum { COUNTER_LOG_MAX_COUNTERS = 1 << 14, COUNTER_LOG_MAX_PAIRS = 1 << 22 /* times sites */ };
+
+/* Whether sizes, indexes, enums, scales and times are in range and in order. Check a log that was
  * filled from a file before anything else reads it. */
 bool counter_log_is_valid(const struct counter_log *log);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/counters/log.h"
+#include "model/counters/metrics.h"
 #include "model/counters/split.h"
 
 enum { COUNTER_HISTORY_POINTS = 60 };
@@ -13,9 +14,6 @@ struct counter_history {
     uint32_t count;
     float top; /* of a sparkline's scale, which starts at 0. It is above 0. */
 };
-
-/* How bad a ratio is. */
-enum metric_grade { GRADE_FINE, GRADE_NOTABLE, GRADE_POOR, GRADE_BAD };
 
 struct counter_panel {
     const char *label; /* "CPU", "GHz", "IPC", "branch miss", "switches", ... */
@@ -34,7 +32,7 @@ struct counter_row {
     double rate;      /* `value` a second */
     double counted;   /* the share of the time in which it counted, 0 to 1 */
     double metric;
-    const char *metric_unit; /* "CPUs utilized", "insn per cycle"; "" without a metric */
+    const char *metric_unit; /* "CPUs utilized", "insn per cycle"; "/sec" for the rate; or "" */
     enum metric_grade grade;
     /* "1,234,567" or "<not supported>"; "1.2K/s" or ""; "1.33 insn per cycle" or "". */
     const char *value_text, *rate_text, *metric_text;
