@@ -10,8 +10,8 @@
 
 #define PFM_FUNCTIONS(X)                                                                           \
     X(initialize)                                                                                  \
-    X(get_os_event_encoding) X(get_pmu_info) X(get_event_info) X(get_event_next)                   \
-        X(get_event_attr_info)
+    X(get_os_event_encoding)                                                                       \
+    X(get_pmu_info) X(get_event_info) X(get_event_next) X(get_event_attr_info)
 
 struct library {
 #define AS_FIELD(name) __typeof__(pfm_##name) *name;
