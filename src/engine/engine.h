@@ -52,6 +52,9 @@ uint64_t engine_set_query(struct engine *engine, const struct query *query);
  */
 void engine_request_store(struct engine *engine, const struct query *query);
 
+/* Stops collecting. Views of what was collected go on. */
+void engine_stop(struct engine *engine);
+
 /* Drops the history of a live source. */
 void engine_forget(struct engine *engine);
 

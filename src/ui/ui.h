@@ -5,12 +5,21 @@
 
 struct ui;
 
+/* Starts an engine on a file. `*query` is initialised, and becomes the one to start from. */
+typedef struct error *ui_file_opener(const void *context, const char *path, struct engine **engine,
+                                     struct query *query);
+
 struct ui_options {
-    const char *keymap; /* a name or a file, laid over the default; or NULL */
+    const char *keymap;        /* a name or a file, laid over the default; or NULL */
+    ui_file_opener *open_file; /* NULL when no other file can be opened */
+    const void *context;       /* for `open_file` */
 };
 
-/* Checks all that could keep the screen from opening, so that a mistake is
- * reported before sampling starts. Leaves the terminal as it is. */
+/* False when stdout is no terminal, or one that cannot move its cursor: print text then. */
+bool ui_suits_terminal(void);
+
+/* Checks all that could keep the screen from opening, so that a mistake is reported before
+ * sampling starts. Leaves the terminal as it is. It sets the locale, so no thread may run yet. */
 struct error *ui_create(const struct ui_options *options, struct ui **out);
 void ui_destroy(struct ui *ui);
 DEFINE_SCOPED(ui_destroy, struct ui *)

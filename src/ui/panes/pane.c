@@ -1,0 +1,52 @@
+#include "ui/panes/pane.h"
+
+#include "ui/panes/rows.h"
+
+const struct pane *const panes[] = {&tree_pane, &functions_pane, NULL};
+
+const struct pane *pane_shown(const struct browser *browser)
+{
+    for (const struct pane *const *pane = panes; *pane; pane++)
+        if ((*pane)->kind == browser->view->query.view)
+            return *pane;
+    return panes[0];
+}
+
+const struct pane *pane_for_action(enum action action)
+{
+    for (const struct pane *const *pane = panes; *pane; pane++)
+        if ((*pane)->action == action)
+            return *pane;
+    return NULL;
+}
+
+void pane_switch(struct browser *browser, const struct pane *pane)
+{
+    if (pane == pane_shown(browser))
+        return;
+    const struct key_value *function = row_key(rows_selected(browser), SORT_SYMBOL);
+    free(browser->sought_function);
+    /* A cursor that was never moved is on the top row, and stays there. */
+    browser->sought_function =
+        function && browser->query.selected ? xstrdup(function->full_text) : NULL;
+    browser->query.view = pane->kind;
+    browser->query.selected = 0;
+    browser_ask(browser);
+}
+
+void pane_draw_empty(struct browser *browser, struct area area)
+{
+    const struct view *view = browser->view;
+    const char *text = "No samples in this stretch of time.";
+    if (view->sums.shown_samples)
+        text = "Nothing to show here.";
+    else if (view->sums.samples)
+        text = "No sample passes the filters.";
+    else if (browser->status.collecting && !view->query.window.end)
+        text = browser->status.live ? "No samples yet: nothing has used the CPU." : "Reading…";
+    else if (view->sums.start <= view->history_start && view->sums.end >= view->history_end)
+        text = "No samples were taken.";
+    struct pen pen = pen_at(&browser->canvas, area, area.height / 3);
+    pen_split(&pen, (area.width - columns_of(text)) / 2);
+    pen_text(&pen, STYLE_FAINT, text);
+}

@@ -1,0 +1,199 @@
+#include "ui/panes/rows.h"
+
+#include "model/filter.h"
+
+#include <string.h>
+
+const struct row *rows_selected(const struct browser *browser)
+{
+    size_t index = browser->list.selected;
+    return index < browser->view->rows.count ? &browser->view->rows.items[index] : NULL;
+}
+
+const struct key_value *row_key(const struct row *row, enum sort_key key)
+{
+    for (size_t i = 0; row && i < row->key_count; i++)
+        if (row->keys[i].key == key)
+            return &row->keys[i];
+    return NULL;
+}
+
+const struct key_value *row_inherited_key(const struct view *view, const struct row *row,
+                                          enum sort_key key)
+{
+    while (row && !row_key(row, key))
+        row = row->parent == ROW_NONE ? NULL : &view->rows.items[row->parent];
+    return row_key(row, key);
+}
+
+void rows_select(struct browser *browser, size_t index)
+{
+    scroller_select(&browser->list, index);
+    const struct row *row = rows_selected(browser);
+    browser->query.selected = row ? row->id : 0;
+    browser_hold(browser);
+}
+
+static uint32_t find_function(const struct view *view, const char *name)
+{
+    const struct row *best = NULL;
+    VEC_FOR_EACH (row, &view->rows) {
+        const struct key_value *function = row_key(row, SORT_SYMBOL);
+        if (function && strcmp(function->full_text, name) == 0 &&
+            (!best || MAX(row->self, row->total) > MAX(best->self, best->total)))
+            best = row;
+    }
+    return best ? (uint32_t)(best - view->rows.items) : ROW_NONE;
+}
+
+/* The ancestor whose closing has hidden the row, or ROW_NONE. */
+static uint32_t find_hiding_ancestor(const struct view *view, const struct view *before,
+                                     size_t index)
+{
+    if (index >= before->rows.count)
+        return ROW_NONE;
+    for (uint32_t at = before->rows.items[index].parent; at != ROW_NONE;
+         at = before->rows.items[at].parent) {
+        uint32_t found = view_find_row(view, before->rows.items[at].id);
+        if (found != ROW_NONE)
+            return view->rows.items[found].open ? ROW_NONE : found;
+    }
+    return ROW_NONE;
+}
+
+void rows_arrive(struct browser *browser, const struct view *before)
+{
+    const struct view *view = browser->view;
+    struct scroller *list = &browser->list;
+    uint64_t *selected = &browser->query.selected;
+    if (!before || before->query.view != view->query.view) {
+        SCOPED(free) char *sought = TAKE(browser->sought_function);
+        uint32_t found = sought ? find_function(view, sought) : view_find_row(view, *selected);
+        *list = (struct scroller){view->rows.count, .height = (int)view->query.page_rows};
+        *selected = found == ROW_NONE ? 0 : view->rows.items[found].id;
+        scroller_jump(list, found == ROW_NONE ? 0 : found);
+        return;
+    }
+    uint32_t found = *selected ? view_find_row(view, *selected) : 0;
+    if (found == ROW_NONE)
+        found = find_hiding_ancestor(view, before, list->selected);
+    scroller_follow(list, view->rows.count, found == ROW_NONE ? list->selected : found);
+    /* A row that a half-typed filter hides may yet come back. */
+    if (*selected && rows_selected(browser) && !browser->prompt.kind && browser_is_current(browser))
+        *selected = rows_selected(browser)->id;
+}
+
+static void fold(struct browser *browser, const struct row *row, bool open)
+{
+    if (!row->expandable || row->open == open)
+        return;
+    map_at(&browser->query.folds, row->id)->number = open ? FOLD_CHOICE_OPEN : FOLD_CHOICE_CLOSED;
+    browser->query.selected = row->id;
+    browser_ask(browser);
+}
+
+void rows_toggle(struct browser *browser, size_t index)
+{
+    rows_select(browser, index);
+    const struct row *row = rows_selected(browser);
+    fold(browser, row, !row->open);
+}
+
+static void fold_all(struct browser *browser, enum fold_rule rule)
+{
+    map_deinit(&browser->query.folds);
+    browser->query.folds = (struct map){0};
+    browser->query.fold_rule = rule;
+    browser_ask(browser);
+}
+
+static void keep_only(struct browser *browser, const struct row *row)
+{
+    SCOPED_VALUE(string_list_deinit) string_list terms = {0};
+    view_drill_terms(browser->view, (uint32_t)browser->list.selected, &terms);
+    browser->query.selected = row->id;
+    if (trail_add_filters(browser, &terms))
+        browser_ask(browser);
+}
+
+/* Takes `term`, which may be NULL. */
+static void add_filter(struct browser *browser, char *term)
+{
+    if (term && trail_add_filters(browser, &(string_list){&term, 1}))
+        browser_ask(browser);
+    else
+        browser_say(browser, STYLE_PLAIN, "There is no such filter to add for this row.");
+    free(term);
+}
+
+static void keep_key(struct browser *browser, const struct row *row, enum sort_key key)
+{
+    const struct key_value *value = row_inherited_key(browser->view, row, key);
+    add_filter(browser, value ? filter_term_for(value) : NULL);
+}
+
+void rows_act(struct browser *browser, enum action action)
+{
+    const struct row *row = rows_selected(browser);
+    size_t index = browser->list.selected;
+    if (!row)
+        return;
+    if (scroller_move(&browser->list, action)) {
+        rows_select(browser, browser->list.selected);
+        return;
+    }
+    switch (action) {
+    case ACTION_LEFT:
+        if (!row->open && row->parent != ROW_NONE)
+            rows_select(browser, row->parent);
+        fold(browser, row, false);
+        break;
+    case ACTION_RIGHT:
+        if (row->open)
+            rows_select(browser, index + 1);
+        fold(browser, row, true);
+        break;
+    case ACTION_EXPAND:
+    case ACTION_COLLAPSE:
+        fold(browser, row, action == ACTION_EXPAND);
+        break;
+    case ACTION_TOGGLE:
+        rows_toggle(browser, index);
+        break;
+    case ACTION_EXPAND_ALL:
+    case ACTION_COLLAPSE_ALL:
+        fold_all(browser, action == ACTION_EXPAND_ALL ? FOLD_OPEN : FOLD_CLOSED);
+        break;
+    case ACTION_DRILL:
+    case ACTION_ONLY:
+        if (row->kind != ROW_MORE)
+            keep_only(browser, row);
+        fold(browser, row, true);
+        break;
+    case ACTION_ONLY_COMM:
+    case ACTION_ONLY_DSO:
+        keep_key(browser, row, action == ACTION_ONLY_COMM ? SORT_COMM : SORT_DSO);
+        break;
+    case ACTION_EXCLUDE:
+        add_filter(browser, view_exclude_term(browser->view, (uint32_t)index));
+        break;
+    case ACTION_SORT:
+        columns_sort_by_next(browser);
+        break;
+    default:
+        break;
+    }
+}
+
+void rows_hint(struct hints *hints)
+{
+    const struct row *row = rows_selected(hints->browser);
+    if (!row)
+        return;
+    if (row->expandable && !row->open)
+        hints_add(hints, HINT_USEFUL, ACTION_RIGHT,
+                  row_key(row, SORT_SYMBOL) ? "callers" : "expand");
+    hints_add(hints, HINT_MAIN, ACTION_DRILL, "drill");
+    hints_add(hints, HINT_USEFUL, ACTION_EXCLUDE, "exclude");
+    hints_add(hints, HINT_EXTRA, ACTION_OPTIONS, "options");
+}
