@@ -33,13 +33,13 @@ pid_t procfs_process_of(pid_t tid)
     return line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : -1;
 }
 
-bool procfs_thread_stat(pid_t pid, pid_t tid, struct thread_stat *stat)
+static bool parse_stat(const char *line, struct thread_stat *stat)
 {
     /* Field numbers as in proc(5). */
     enum { STATE = 3, PARENT = 4, FLAGS = 9, USER_TIME = 14, SYSTEM_TIME = 15, PROCESSOR = 39 };
+    enum { MINOR = 10, CHILDREN_MINOR, MAJOR, CHILDREN_MAJOR, CHILDREN_USER = 16, CHILDREN_SYSTEM };
     enum { PF_KTHREAD = 0x00200000 };
 
-    SCOPED(free) char *line = file_read_value("/proc/%d/task/%d/stat", pid, tid);
     /* The name may hold anything, brackets too. */
     char *open = line ? strchr(line, '(') : NULL, *close = line ? strrchr(line, ')') : NULL;
     if (!open || !close || close < open || strlen(close) < 3)
@@ -57,7 +57,25 @@ bool procfs_thread_stat(pid_t pid, pid_t tid, struct thread_stat *stat)
         .user_ns = fields[USER_TIME] * tick,
         .system_ns = fields[SYSTEM_TIME] * tick,
         .cpu = (int)fields[PROCESSOR],
+        .minor_faults = fields[MINOR],
+        .major_faults = fields[MAJOR],
+        .children_user_ns = fields[CHILDREN_USER] * tick,
+        .children_system_ns = fields[CHILDREN_SYSTEM] * tick,
+        .children_minor_faults = fields[CHILDREN_MINOR],
+        .children_major_faults = fields[CHILDREN_MAJOR],
     };
     snprintf(stat->comm, sizeof stat->comm, "%.*s", (int)(close - open - 1), open + 1);
     return true;
+}
+
+bool procfs_thread_stat(pid_t pid, pid_t tid, struct thread_stat *stat)
+{
+    SCOPED(free) char *line = file_read_value("/proc/%d/task/%d/stat", pid, tid);
+    return parse_stat(line, stat);
+}
+
+bool procfs_process_stat(pid_t pid, struct thread_stat *stat)
+{
+    SCOPED(free) char *line = file_read_value("/proc/%d/stat", pid);
+    return parse_stat(line, stat);
 }

@@ -20,6 +20,11 @@ struct thread_stat {
     bool is_kernel_thread;
     uint64_t user_ns, system_ns; /* in steps of a clock tick */
     int cpu;                     /* where it last ran */
+    uint64_t minor_faults, major_faults;
+    /* Of the children that its process has waited for: */
+    uint64_t children_user_ns, children_system_ns, children_minor_faults, children_major_faults;
 };
 
 bool procfs_thread_stat(pid_t pid, pid_t tid, struct thread_stat *stat);
+/* The same, with the times and faults of all its threads, ended ones too. */
+bool procfs_process_stat(pid_t pid, struct thread_stat *stat);

@@ -14,14 +14,15 @@ void target_deinit(struct target *target)
     number_set_deinit(&target->cpus);
 }
 
-static bool attaches(const struct target *target)
+bool target_attaches(const struct target *target)
 {
     return target->pids.ranges.count || target->tids.ranges.count;
 }
 
 bool target_is_cpu_wide(const struct target *target)
 {
-    return !attaches(target) && (target->all_cpus || target->cpus.ranges.count || !target->command);
+    return !target_attaches(target) &&
+           (target->all_cpus || target->cgroup || target->cpus.ranges.count || !target->command);
 }
 
 static struct error *online_cpus(struct number_set *cpus)
@@ -48,8 +49,10 @@ static struct error *check_cpus(const struct number_set *cpus)
 
 struct error *target_check(const struct target *target)
 {
-    if (target->all_cpus && attaches(target))
+    if (target->all_cpus && target_attaches(target))
         return error_usage("-a watches everything, so it cannot go with -p or -t; drop one");
+    if (target->cgroup && target_attaches(target))
+        return error_usage("-G watches a whole cgroup, so it cannot go with -p or -t; drop one");
     NUMBER_SET_FOR_EACH (pid, &target->pids) {
         pid_t process = procfs_process_of(pid);
         if (process < 0)
@@ -102,6 +105,8 @@ char *target_describe(const struct target *target)
     struct buffer text = {0};
     describe_tasks(&text, "pid", &target->pids);
     describe_tasks(&text, "tid", &target->tids);
+    if (target->cgroup)
+        buffer_printf(&text, "cgroup %s", target->cgroup);
     describe_set(&text, "CPU", &target->cpus);
     if (!text.size && target_is_cpu_wide(target))
         buffer_add_text(&text, "whole machine");

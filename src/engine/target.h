@@ -8,11 +8,14 @@
 struct target {
     bool all_cpus; /* asked for by name, so a command only sets how long to watch */
     struct number_set pids, tids, cpus;
+    const char *cgroup;   /* of the CPUs' time, only this cgroup's; borrowed; or NULL */
     char *const *command; /* ends with NULL; borrowed; or NULL */
 };
 
 void target_deinit(struct target *target);
 
+/* Whether it names running processes or threads. */
+bool target_attaches(const struct target *target);
 /* Whether it is whole CPUs rather than tasks. */
 bool target_is_cpu_wide(const struct target *target);
 
