@@ -209,11 +209,6 @@ static bool read_process(struct task_usage *tasks, size_t index, const struct ma
     return true;
 }
 
-static uint64_t ns_of(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 /* Only the system call, not its wrapper, gives a child's rusage and leaves it to be reaped. */
 static bool peek_at_ended(pid_t pid, struct usage *usage)
 {
@@ -222,8 +217,8 @@ static bool peek_at_ended(pid_t pid, struct usage *usage)
     if (syscall(SYS_waitid, P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT, &used) != 0 ||
         !info.si_pid || info.si_code == CLD_TRAPPED)
         return false;
-    *usage = make_usage(ns_of(used.ru_utime), ns_of(used.ru_stime), (uint64_t)used.ru_minflt,
-                        (uint64_t)used.ru_majflt);
+    *usage = make_usage(timeval_ns(used.ru_utime), timeval_ns(used.ru_stime),
+                        (uint64_t)used.ru_minflt, (uint64_t)used.ru_majflt);
     usage->of[USAGE_SWITCHES] = (uint64_t)(used.ru_nvcsw + used.ru_nivcsw);
     return true;
 }

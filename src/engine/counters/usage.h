@@ -1,9 +1,17 @@
 /* Counts that need no perf event: those of /proc and rusage. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "engine/events/host.h"
 #include "engine/target.h"
+
+#include <sys/time.h>
+
+static inline uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
 
 enum usage_kind {
     USAGE_CPU_TIME, /* ns, like the next two */

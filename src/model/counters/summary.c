@@ -144,20 +144,6 @@ static void add_panels(struct builder *builder)
     }
 }
 
-static const char *value_text(struct arena *arena, const struct count *count, double value,
-                              bool is_whole)
-{
-    if (isnan(value))
-        return count_absence(count);
-    if (value >= 1e16)
-        return arena_printf(arena, "%.4g", value);
-    uint64_t rounded = (uint64_t)round(is_whole ? value : value * 100);
-    if (is_whole)
-        return arena_strdup(arena, number_grouped(rounded).text);
-    return arena_printf(arena, "%s.%02u", number_grouped(rounded / 100).text,
-                        (unsigned)(rounded % 100));
-}
-
 static void add_row(struct builder *builder, const struct counter_table *table, size_t index,
                     size_t part)
 {
@@ -177,7 +163,10 @@ static void add_row(struct builder *builder, const struct counter_table *table, 
         .metric = count->metrics[0],
         .metric_text = "",
     };
-    row.value_text = value_text(arena, count, row.value, counter->scale == floor(counter->scale));
+    row.value_text =
+        isnan(row.value)
+            ? count_absence(count)
+            : arena_strdup(arena, count_text(row.value, counter_decimals(counter)).text);
     row.rate_text = rate_text(arena, row.rate, strcmp(row.unit, "msec") ? row.unit : "ms");
     if (isnan(row.metric)) {
         row.metric = row.rate;

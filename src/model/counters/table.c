@@ -254,3 +254,23 @@ void counter_table_fill(struct counter_table *table, const struct counter_interv
         for (size_t event = 0; event < table->events.count; event++)
             compute_metrics(table, event, part);
 }
+
+int counter_decimals(const struct counter *counter)
+{
+    return counter->scale == floor(counter->scale) ? 0 : 2;
+}
+
+struct number_text count_text(double value, int decimals)
+{
+    struct number_text plain;
+    if (value >= 1e19) {
+        snprintf(plain.text, sizeof plain.text, "%.6g", value);
+        return plain;
+    }
+    snprintf(plain.text, sizeof plain.text, "%.*f", decimals, value);
+    char *fraction;
+    struct number_text grouped = number_grouped(strtoull(plain.text, &fraction, 10));
+    size_t length = strlen(grouped.text);
+    snprintf(grouped.text + length, sizeof grouped.text - length, "%s", fraction);
+    return grouped;
+}

@@ -2,6 +2,7 @@
  * once for a log's counters and sites, and can then be filled from any of its intervals. */
 #pragma once
 
+#include "base/number.h"
 #include "model/counters/log.h"
 #include "model/counters/metrics.h"
 #include "model/counters/split.h"
@@ -101,3 +102,8 @@ static inline const char *count_absence(const struct count *count)
 {
     return count->state == COUNT_UNSUPPORTED ? "<not supported>" : "<not counted>";
 }
+
+/* The places after the point that its values deserve. */
+int counter_decimals(const struct counter *counter);
+/* "1,234,567.89", with at most three decimals. */
+struct number_text count_text(double value, int decimals);
