@@ -4,6 +4,7 @@
 #include "cli/options.h"
 
 extern const struct command live_command;
+extern const struct command stat_command, stat_record_command, stat_report_command, list_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

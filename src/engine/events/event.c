@@ -1,5 +1,7 @@
 #include "engine/events/event.h"
 
+#include <string.h>
+
 void event_init(struct event *event)
 {
     *event =
@@ -35,6 +37,18 @@ void event_set_text(char **field, const char *text)
     char *copy = xstrdup(text);
     free(*field);
     *field = copy;
+}
+
+void event_choose_levels(struct event *event, const char *letters)
+{
+    if (!strpbrk(letters, "ukh"))
+        return;
+    event->modes_chosen = true;
+    VEC_FOR_EACH (instance, &event->instances) {
+        instance->attr.exclude_user = !strchr(letters, 'u');
+        instance->attr.exclude_kernel = !strchr(letters, 'k');
+        instance->attr.exclude_hv = !strchr(letters, 'h');
+    }
 }
 
 void event_list_deinit(struct event_list *list)

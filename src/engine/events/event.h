@@ -45,6 +45,9 @@ NEVER_NULL struct event_instance *event_add_instance(struct event *event, const 
 /* Replaces the name, kind or unit with a copy of `text`. */
 void event_set_text(char **field, const char *text);
 
+/* Confines it to the levels whose letters (u, k, h) are among `letters`, if any is. */
+void event_choose_levels(struct event *event, const char *letters);
+
 enum { EVENT_LIST_MAX = 4096 };
 
 void event_list_deinit(struct event_list *list);

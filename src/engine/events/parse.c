@@ -60,18 +60,14 @@ static struct error *take_modifiers(struct parser *parser, const char **letters)
 
 static void apply_modifiers(struct event *event, const char *letters)
 {
-    bool has_levels = strpbrk(letters, "ukh"), has_sides = strpbrk(letters, "GH");
+    bool has_sides = strpbrk(letters, "GH");
     unsigned precision = strchr(letters, 'P') ? 3 : 0;
     for (const char *letter = letters; *letter; letter++)
         precision += *letter == 'p';
-    event->modes_chosen |= has_levels || has_sides;
+    event_choose_levels(event, letters);
+    event->modes_chosen |= has_sides;
     VEC_FOR_EACH (instance, &event->instances) {
         struct perf_event_attr *attr = &instance->attr;
-        if (has_levels) {
-            attr->exclude_user = !strchr(letters, 'u');
-            attr->exclude_kernel = !strchr(letters, 'k');
-            attr->exclude_hv = !strchr(letters, 'h');
-        }
         if (has_sides) {
             attr->exclude_guest = !strchr(letters, 'G');
             attr->exclude_host = !strchr(letters, 'H');
