@@ -34,7 +34,9 @@ static inline uint64_t code_offset(code_address code)
 }
 
 struct symbols_options {
-    const char *symfs; /* a root under which to look for files, or NULL */
+    const char *symfs;              /* a root under which to look for files, or NULL */
+    bool is_recording;              /* the processes ran at another time: see recording.h */
+    const char *kallsyms, *vmlinux; /* the user's own files for the kernel's names, or NULL */
 };
 
 NEVER_NULL struct symbols *symbols_create(const struct symbols_options *options);
@@ -61,6 +63,7 @@ struct object_info {
     const char *build_id; /* in hex, or "" */
     const char *origin;   /* where its names come from, or why there are none */
     const char *advice;   /* what to install or add for better names, or "" */
+    bool is_urgent; /* show the advice unasked: a runtime needs a flag to name its functions */
 };
 struct object_info symbols_describe(struct symbols *symbols, uint32_t object);
 
@@ -87,3 +90,7 @@ size_t symbols_source(struct symbols *symbols, code_address code,
  * changed. Never blocks on the network. */
 typedef VEC(uint32_t) object_list;
 void symbols_poll(struct symbols *symbols, object_list *renamed);
+
+/* How many downloads from debuginfod servers are under way. Before a last symbols_poll, a command
+ * with no screen may wait for this to reach 0. */
+size_t symbols_downloads(struct symbols *symbols);
