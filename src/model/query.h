@@ -23,7 +23,7 @@ enum fold_rule {
 
 enum fold_choice { FOLD_CHOICE_NONE, FOLD_CHOICE_OPEN, FOLD_CHOICE_CLOSED };
 
-/* All zeros is the whole run. Its bounds widen to those of the slices that it touches. */
+/* All zeros is the whole run. Its bounds snap to the nearest edges of slices. */
 struct window {
     uint64_t end;    /* 0 follows the newest data. Any other value keeps those slices unmerged. */
     uint64_t length; /* 0 reaches back to the start */

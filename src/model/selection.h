@@ -3,6 +3,13 @@
 
 #include "model/query.h"
 
+struct time_range {
+    uint64_t start, end;
+};
+
+/* The part of the store's sealed time that `window` stands for. No slice lies across its edges. */
+struct time_range window_bounds(const struct store *store, struct window window);
+
 struct selection_sums {
     uint64_t start, end;      /* the window's real bounds */
     uint64_t samples, period; /* of the event in the window, before the filters */

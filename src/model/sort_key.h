@@ -10,6 +10,7 @@
     X(PID, pid, "tgid", "Pid", "pid", KEY_IS_NUMBER, "process")                                    \
     X(TID, tid, "thread", "Tid", "tid", KEY_IS_NUMBER, "thread")                                   \
     X(CPU, cpu, NULL, "CPU", "cpu", KEY_IS_NUMBER, "processor")                                    \
+    X(CGROUP, cgroup, NULL, "Cgroup", "cgroup", 0, "container, systemd unit or control group")     \
     X(DSO, dso, NULL, "Shared Object", "dso", KEY_OF_CODE, "program or library")                   \
     X(SYMBOL, symbol, "sym", "Symbol", "sym", KEY_OF_CODE, "function")                             \
     X(SRCFILE, srcfile, NULL, "Source File", "srcfile", KEY_OF_CODE | KEY_NEEDS_LINES,             \
@@ -40,10 +41,11 @@ struct sample_point {
 /* What a key is for one sample. The strings last as long as the store and the arena. */
 struct key_value {
     enum sort_key key;
-    const char *text;      /* as shown */
-    const char *full_text; /* a function's full name; for other keys the same as `text` */
-    const char *detail;    /* a thread's name beside its number, a function's object; or "" */
-    int64_t number;        /* for KEY_IS_NUMBER; -1 when unknown */
+    const char *text;       /* as shown */
+    const char *full_text;  /* a function's full name; for other keys the same as `text` */
+    const char *short_text; /* a function's short name, even if that is ambiguous; else NULL */
+    const char *detail;     /* a thread's name beside its number, a function's object; or "" */
+    int64_t number;         /* for KEY_IS_NUMBER; -1 when unknown */
 };
 
 struct sort_key_info {
@@ -51,9 +53,20 @@ struct sort_key_info {
     unsigned traits;
     /* Equal for equal values, in every store. */
     uint64_t (*identify)(const struct sample_point *point);
+    /* Sets `text`, and what else applies. Call it through sort_key_value. */
     struct key_value (*describe)(const struct sample_point *point, struct arena *arena);
 };
 extern const struct sort_key_info sort_keys[SORT_KEY_COUNT];
+
+static inline struct key_value sort_key_value(enum sort_key key, const struct sample_point *point,
+                                              struct arena *arena)
+{
+    struct key_value value = sort_keys[key].describe(point, arena);
+    value.key = key;
+    value.full_text = value.full_text ? value.full_text : value.text;
+    value.detail = value.detail ? value.detail : "";
+    return value;
+}
 
 struct key_list {
     enum sort_key keys[SORT_KEY_COUNT];

@@ -149,6 +149,10 @@ DEFINE_SCOPED(store_destroy, struct store *)
 /* The memory that it holds. */
 size_t store_bytes(const struct store *store);
 
+/* Keeps the text of the store's strings alive, for any thread, even after the store is gone. */
+NEVER_NULL struct shared_text *store_share_text(const struct store *store);
+void shared_text_release(struct shared_text *text);
+
 /* Takes any bytes, and cleans them. */
 string_id store_string(struct store *store, const char *text);
 string_id store_string_n(struct store *store, const char *text, size_t length);

@@ -65,6 +65,7 @@ struct view {
     struct counter_summary *counters; /* over the window; NULL when nothing was counted */
 
     struct arena arena;
+    struct shared_text *text;
 };
 
 NEVER_NULL struct view *view_create(const struct store *store, const struct query *query);

@@ -28,6 +28,11 @@ static inline bool walk_is_inlined(const struct store *store, const struct walk 
     return walk->inlines && store->locations.items[walk->location].outer;
 }
 
+static inline bool walk_has_caller(const struct store *store, const struct walk *walk)
+{
+    return store->stacks.items[walk->stack].parent || walk_is_inlined(store, walk);
+}
+
 static inline void walk_next(const struct store *store, struct walk *walk)
 {
     if (walk_is_inlined(store, walk)) {

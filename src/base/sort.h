@@ -1,0 +1,13 @@
+/* Sorting by number in linear time, for arrays too long for qsort. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct sort_item {
+    uint64_t key;
+    const void *value;
+};
+
+/* Ascending by key. Items with equal keys keep their order. */
+void sort_by_key(struct sort_item *items, size_t count);

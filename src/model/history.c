@@ -1,0 +1,168 @@
+#include "model/history.h"
+
+#include "model/counters/log.h"
+#include "model/import.h"
+#include "model/selection.h"
+#include "model/slice.h"
+
+/* A slice may grow to this fraction of its age. */
+enum { USUAL_AGE_RATIO = 128 };
+
+enum detail { DETAIL_FULL, DETAIL_FUNCTIONS, DETAIL_SUMS };
+
+struct merge_rule {
+    struct time_range pinned;
+    uint64_t age_ratio; /* 0 merges by the grid of `slice_length` instead */
+};
+
+static bool is_sealed(const struct store *store, const struct slice *slice)
+{
+    return slice->end <= store->end;
+}
+
+static bool is_pinned(struct time_range pinned, const struct slice *slice)
+{
+    return slice->start < pinned.end && slice->end > pinned.start;
+}
+
+static struct time_range pinned_range(const struct store *store, struct window pinned)
+{
+    return pinned.end ? window_bounds(store, pinned) : (struct time_range){0};
+}
+
+static bool may_merge(const struct store *store, struct merge_rule rule, const struct slice *first,
+                      const struct slice *last)
+{
+    if (!rule.age_ratio)
+        return is_sealed(store, first) == is_sealed(store, last) &&
+               first->start / store->slice_length == (last->end - 1) / store->slice_length;
+    return is_sealed(store, last) &&
+           !is_pinned(rule.pinned, &(struct slice){first->start, last->end}) &&
+           last->end - first->start <= (store->end - last->end) / rule.age_ratio;
+}
+
+/* The newest slice may be open, so it never merges. */
+static void merge_slices(struct store *store, struct merge_rule rule)
+{
+    struct slice *slices = store->slices.items;
+    size_t kept = 0;
+    for (size_t first = 0, next; first < store->slices.count; first = next) {
+        next = first + 1;
+        while (next + 1 < store->slices.count &&
+               may_merge(store, rule, &slices[first], &slices[next]))
+            next++;
+        slices[kept++] = slice_merge(&slices[first], next - first);
+    }
+    store->slices.count = kept;
+}
+
+void history_age(struct store *store, struct window pinned)
+{
+    struct time_range range = pinned_range(store, pinned);
+    merge_slices(store, (struct merge_rule){range, USUAL_AGE_RATIO});
+    counter_log_age(store->counters, range.start, range.end);
+}
+
+void history_limit_slices(struct store *store, size_t most)
+{
+    while (store->slices.count > MAX(most, 4) && store->slice_length < UINT64_C(1) << 62) {
+        store->slice_length *= 2;
+        merge_slices(store, (struct merge_rule){0});
+    }
+}
+
+static struct cell with_detail(struct import *import, struct cell cell, enum detail detail)
+{
+    if (detail == DETAIL_FULL)
+        return import_cell(import, cell);
+    struct store *to = import->to;
+    const struct store *from = import->from;
+    struct task task = {.pid = -1, .tid = -1};
+    frame_id frame = FRAME_UNKNOWN;
+    if (detail == DETAIL_FUNCTIONS) {
+        task.comm = import_string(import, from->tasks.items[cell.task].comm);
+        task.cgroup = import_string(import, from->tasks.items[cell.task].cgroup);
+        frame = import_frame(import, from->stacks.items[cell.stack].frame);
+    }
+    cell.task = store_task(to, task);
+    cell.stack = store_stack(to, store_stack(to, STACK_ROOT, FRAME_TRUNCATED), frame);
+    cell.cpu = CPU_UNKNOWN;
+    cell.extra = 0;
+    return cell;
+}
+
+static struct slice copy_slice(struct import *import, const struct slice *slice, enum detail detail)
+{
+    struct slice copy = {slice->start, slice->end};
+    SCOPED_VALUE(id_index_deinit) struct id_index index = {0};
+    VEC_FOR_EACH (cell, &slice->cells) {
+        if (detail == DETAIL_FULL)
+            VEC_PUSH(&copy.cells, with_detail(import, *cell, detail));
+        else
+            slice_add(&copy, &index, with_detail(import, *cell, detail));
+    }
+    slice_trim(&copy);
+    VEC_FOR_EACH (tally, &slice->tallies)
+        VEC_PUSH(&copy.tallies, *tally);
+    return copy;
+}
+
+struct store *history_copy(const struct store *store)
+{
+    SCOPED_VALUE(import_deinit) struct import import;
+    import_init(&import, store_create(), store);
+    import_context(&import);
+    VEC_FOR_EACH (slice, &store->slices)
+        if (is_sealed(store, slice))
+            VEC_PUSH(&import.to->slices, copy_slice(&import, slice, DETAIL_FULL));
+    return import.to;
+}
+
+static size_t bytes_in_cells(const struct store *store)
+{
+    size_t bytes = 0;
+    VEC_FOR_EACH (slice, &store->slices)
+        bytes += VEC_BYTES(&slice->cells);
+    return bytes;
+}
+
+struct store *history_shrink(struct store *store, size_t bytes, struct window pinned)
+{
+    struct time_range range = pinned_range(store, pinned);
+    for (uint64_t ratio = USUAL_AGE_RATIO / 4; ratio >= 8 && bytes_in_cells(store) > bytes / 3;
+         ratio /= 2)
+        merge_slices(store, (struct merge_rule){range, ratio});
+
+    SCOPED(store_destroy) struct store *old = store;
+    SCOPED_VALUE(import_deinit) struct import import;
+    import_init(&import, store_create(), old);
+    import_context(&import);
+    struct store *copy = import.to;
+    VEC_EXTEND(&copy->slices, old->slices.count);
+
+    /* From the newest back, each with as much detail as the room left allows. */
+    enum detail detail = DETAIL_FULL;
+    for (size_t i = old->slices.count; i-- > 0;) {
+        struct slice *slice = &old->slices.items[i];
+        size_t used = store_bytes(copy);
+        if (used > bytes / 10 * 7)
+            detail = used > bytes ? DETAIL_SUMS : DETAIL_FUNCTIONS;
+        copy->slices.items[i] =
+            copy_slice(&import, slice, is_pinned(range, slice) ? DETAIL_FULL : detail);
+        slice_deinit(slice);
+    }
+    if (detail != DETAIL_FULL)
+        store_notice(copy, "the oldest samples lost detail to fit --max-memory; totals are exact");
+    return copy;
+}
+
+struct store *history_forget(struct store *store)
+{
+    SCOPED(store_destroy) struct store *old = store;
+    SCOPED_VALUE(import_deinit) struct import import;
+    import_init(&import, store_create(), old);
+    import_context(&import);
+    counter_log_forget(import.to->counters);
+    import.to->start = import.to->end;
+    return import.to;
+}

@@ -1,0 +1,143 @@
+#include "model/import.h"
+
+#include "model/counters/log.h"
+
+#define MAPPED_TABLES(X)                                                                           \
+    X(strings) X(objects) X(functions) X(locations) X(frames) X(stacks) X(tasks)
+
+void import_init(struct import *import, struct store *to, const struct store *from)
+{
+    *import = (struct import){to, from};
+#define ALLOCATE(table) import->table = xcalloc(from->table.count, sizeof(uint32_t));
+    MAPPED_TABLES(ALLOCATE)
+    import->stacks[STACK_ROOT] = STACK_ROOT + 1;
+    import->locations[LOCATION_NONE] = LOCATION_NONE + 1;
+}
+
+void import_deinit(struct import *import)
+{
+#define RELEASE(table) free(import->table);
+    MAPPED_TABLES(RELEASE)
+    VEC_FREE(&import->pending);
+}
+
+string_id import_string(struct import *import, string_id id)
+{
+    if (!import->strings[id])
+        import->strings[id] = store_string(import->to, store_text(import->from, id)) + 1;
+    return import->strings[id] - 1;
+}
+
+static object_id import_object(struct import *import, object_id id)
+{
+    if (!import->objects[id]) {
+        struct code_object object = import->from->objects.items[id];
+        object.name = import_string(import, object.name);
+        object.path = import_string(import, object.path);
+        object.build_id = import_string(import, object.build_id);
+        object.origin = import_string(import, object.origin);
+        object.advice = import_string(import, object.advice);
+        import->objects[id] = store_object(import->to, object) + 1;
+    }
+    return import->objects[id] - 1;
+}
+
+static function_id import_function(struct import *import, function_id id)
+{
+    if (!import->functions[id]) {
+        const struct function *function = &import->from->functions.items[id];
+        object_id object = import_object(import, function->object);
+        string_id name = import_string(import, function->name);
+        function_id copy =
+            store_function(import->to, object, name, import_string(import, function->short_name));
+        /* It keeps the name that it was shown under, even if its namesake stays behind. */
+        import->to->functions.items[copy].ambiguous |= function->ambiguous;
+        import->functions[id] = copy + 1;
+    }
+    return import->functions[id] - 1;
+}
+
+static location_id import_location(struct import *import, location_id id)
+{
+    const struct location *locations = import->from->locations.items;
+    size_t floor = import->pending.count;
+    for (location_id at = id; !import->locations[at]; at = locations[at].outer)
+        VEC_PUSH(&import->pending, at);
+    while (import->pending.count > floor) {
+        location_id at = import->pending.items[--import->pending.count];
+        struct location location = locations[at];
+        location.function = import_function(import, location.function);
+        location.file = import_string(import, location.file);
+        location.outer = import->locations[location.outer] - 1;
+        import->locations[at] = store_location(import->to, location) + 1;
+    }
+    return import->locations[id] - 1;
+}
+
+frame_id import_frame(struct import *import, frame_id id)
+{
+    if (!import->frames[id]) {
+        struct frame frame = import->from->frames.items[id];
+        frame.object = import_object(import, frame.object);
+        frame.function = import_function(import, frame.function);
+        frame.location = import_location(import, frame.location);
+        frame_id copy = store_frame(import->to, frame.object, frame.offset);
+        import->to->frames.items[copy] = frame;
+        import->frames[id] = copy + 1;
+    }
+    return import->frames[id] - 1;
+}
+
+stack_id import_stack(struct import *import, stack_id id)
+{
+    const struct stack *stacks = import->from->stacks.items;
+    for (stack_id at = id; !import->stacks[at]; at = stacks[at].parent)
+        VEC_PUSH(&import->pending, at);
+    while (import->pending.count) {
+        stack_id at = import->pending.items[--import->pending.count];
+        frame_id frame = import_frame(import, stacks[at].frame);
+        import->stacks[at] =
+            store_stack(import->to, import->stacks[stacks[at].parent] - 1, frame) + 1;
+    }
+    return import->stacks[id] - 1;
+}
+
+task_id import_task(struct import *import, task_id id)
+{
+    if (!import->tasks[id]) {
+        struct task task = import->from->tasks.items[id];
+        task.comm = import_string(import, task.comm);
+        task.cgroup = import_string(import, task.cgroup);
+        import->tasks[id] = store_task(import->to, task) + 1;
+    }
+    return import->tasks[id] - 1;
+}
+
+struct cell import_cell(struct import *import, struct cell cell)
+{
+    cell.task = import_task(import, cell.task);
+    cell.stack = import_stack(import, cell.stack);
+    return cell;
+}
+
+void import_context(struct import *import)
+{
+    struct store *to = import->to;
+    const struct store *from = import->from;
+    VEC_FOR_EACH (original, &from->events) {
+        struct sampled_event event = *original;
+        event.name = import_string(import, event.name);
+        event.unit = import_string(import, event.unit);
+        VEC_PUSH(&to->events, event);
+    }
+    VEC_FOR_EACH (fact, &from->facts)
+        store_set_fact(to, store_text(from, fact->name), store_text(from, fact->value));
+    VEC_FOR_EACH (notice, &from->notices)
+        store_notice(to, "%s", store_text(from, *notice));
+    to->counters = counter_log_copy(from->counters);
+    to->start = from->start;
+    to->end = from->end;
+    to->clock_origin = from->clock_origin;
+    to->slice_length = from->slice_length;
+    to->cpu_count = from->cpu_count;
+}

@@ -1,0 +1,25 @@
+/* Carries things from one store into another, each at its first use. */
+#pragma once
+
+#include "model/store.h"
+
+struct import {
+    struct store *to;
+    const struct store *from;
+    /* The new id plus one, by the old id. */
+    uint32_t *strings, *objects, *functions, *locations, *frames, *stacks, *tasks;
+    VEC(uint32_t) pending;
+};
+
+void import_init(struct import *import, struct store *to, const struct store *from);
+void import_deinit(struct import *import);
+
+string_id import_string(struct import *import, string_id id);
+frame_id import_frame(struct import *import, frame_id id);
+stack_id import_stack(struct import *import, stack_id id);
+task_id import_task(struct import *import, task_id id);
+/* Its `event` stays as it is. */
+struct cell import_cell(struct import *import, struct cell cell);
+
+/* Everything but the samples: events, facts, notices, counters and times. */
+void import_context(struct import *import);

@@ -1,0 +1,67 @@
+#include "model/selection.h"
+
+#include "model/filter.h"
+#include "model/slice.h"
+
+struct time_range window_bounds(const struct store *store, struct window window)
+{
+    struct time_range asked = {store->start, store->end};
+    if (window.end)
+        asked.end = MIN(MAX(window.end, store->start), store->end);
+    if (window.length && window.end > store->end)
+        window.length -= MIN(window.length, window.end - store->end);
+    else if (!window.length)
+        window.length = UINT64_MAX;
+    asked.start = asked.end - MIN(window.length, asked.end - store->start);
+
+    struct time_range nearest = asked, outer = asked;
+    VEC_FOR_EACH (slice, &store->slices) {
+        uint64_t middle = slice->start + (slice->end - slice->start) / 2;
+        if (slice->start < asked.start && asked.start < slice->end) {
+            outer.start = slice->start;
+            nearest.start = asked.start <= middle ? slice->start : slice->end;
+        }
+        if (slice->start < asked.end && asked.end < slice->end) {
+            outer.end = slice->end;
+            nearest.end = asked.end <= middle ? slice->start : slice->end;
+        }
+    }
+    return nearest.start < nearest.end ? nearest : outer;
+}
+
+static void select_from(struct selection *selection, const struct slice *slice,
+                        struct filter *filter, uint16_t event)
+{
+    struct selection_sums *sums = &selection->sums;
+    if (event < slice->tallies.count)
+        tally_add(&sums->tally, slice->tallies.items[event]);
+    VEC_FOR_EACH (cell, &slice->cells) {
+        if (cell->event != event)
+            continue;
+        sums->samples += cell->samples;
+        sums->period += cell->period;
+        if (!filter_keeps(filter, cell))
+            continue;
+        sums->shown_samples += cell->samples;
+        sums->shown_period += cell->period;
+        VEC_PUSH(&selection->cells, cell);
+    }
+    VEC_PUSH(&selection->runs, {slice, selection->cells.count});
+}
+
+void selection_init(struct selection *selection, const struct store *store,
+                    const struct query *query)
+{
+    struct time_range range = window_bounds(store, query->window);
+    *selection = (struct selection){.sums = {.start = range.start, .end = range.end}};
+    SCOPED(filter_destroy) struct filter *filter = filter_create(store, query);
+    VEC_FOR_EACH (slice, &store->slices)
+        if (slice->start >= range.start && slice->end <= range.end)
+            select_from(selection, slice, filter, query->event);
+}
+
+void selection_deinit(struct selection *selection)
+{
+    VEC_FREE(&selection->cells);
+    VEC_FREE(&selection->runs);
+}

@@ -1,0 +1,217 @@
+/* Turns a tree's nodes into rows: sorts them, and follows the folds. */
+#include "model/views/tree.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+enum {
+    MAX_DEPTH = 4096,
+    FEWEST_CHILDREN = 3, /* that a hot row shows before it sums up the rest */
+};
+
+struct sibling {
+    uint64_t first, second; /* larger comes earlier */
+    const struct key_value *keys;
+    uint32_t key_count;
+    node_id node;
+    uint64_t id;
+};
+typedef VEC(struct sibling) sibling_list;
+
+static int compare_siblings(const void *left, const void *right)
+{
+    const struct sibling *a = left, *b = right;
+    int order = a->first != b->first ? COMPARE(b->first, a->first) : COMPARE(b->second, a->second);
+    if (!order)
+        order = COMPARE(b->key_count, a->key_count);
+    for (size_t i = 0; !order && i < a->key_count; i++) {
+        order = COMPARE(a->keys[i].number, b->keys[i].number);
+        if (!order && a->keys[i].text != b->keys[i].text)
+            order = strcmp(a->keys[i].text, b->keys[i].text);
+    }
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+static struct sibling describe(struct tree *tree, node_id id)
+{
+    struct view *view = tree->view;
+    const struct node *node = tree_node(tree, id);
+    struct key_value *keys = arena_alloc(&view->arena, node->key_count * sizeof *keys);
+    for (size_t i = 0; i < node->key_count; i++) {
+        enum sort_key key =
+            node->kind == ROW_KEYS ? view->keys.keys[node->first_key + i] : SORT_SYMBOL;
+        keys[i] = sort_key_value(key, &node->point, &view->arena);
+        if (view->query.full_names)
+            keys[i].text = keys[i].full_text;
+    }
+    struct sibling sibling = {0, 0, keys, node->key_count, id, node->id};
+    if (tree->order != ORDER_NAME) {
+        sibling.first = tree->order == ORDER_TOTAL ? node->total : node->self;
+        sibling.second = tree->order == ORDER_TOTAL ? node->self : node->total;
+    }
+    return sibling;
+}
+
+static sibling_list sorted_children(struct tree *tree, node_id parent)
+{
+    sibling_list children = {0};
+    for (node_id id = tree_node(tree, parent)->first_child; id;
+         id = tree_node(tree, id)->next_sibling) {
+        const struct node *node = tree_node(tree, id);
+        if (view_percent(tree->view, MAX(node->self, node->total)) >=
+            tree->view->query.percent_limit)
+            VEC_PUSH(&children, describe(tree, id));
+    }
+    VEC_SORT(&children, compare_siblings);
+    return children;
+}
+
+static enum fold_choice choice_for(const struct tree *tree, uint64_t id)
+{
+    const union map_value *choice = map_find(&tree->view->query.folds, id);
+    return choice ? (enum fold_choice)choice->number : FOLD_CHOICE_NONE;
+}
+
+static uint32_t add_row(struct tree *tree, const struct node *node, uint32_t parent)
+{
+    struct view *view = tree->view;
+    struct row row = {
+        .id = node->id,
+        .parent = parent,
+        .depth = parent == ROW_NONE ? 0 : (uint16_t)(view->rows.items[parent].depth + 1),
+        .kind = node->kind,
+        .inlined = node->inlined,
+        .label = "[start of stack]",
+        .origin = "",
+        .advice = "",
+        .samples = node->samples,
+        .self = node->self,
+        .total = node->total,
+    };
+    row.expandable = (node->first_child || node->can_grow) && row.depth < MAX_DEPTH;
+    for (unsigned point = 0; point < TREND_POINTS; point++) {
+        unsigned source = tree->trend.source[point];
+        if (node->trend[source] > 0)
+            row.trend[point] = node->trend[source] / (float)tree->trend.seconds[source];
+    }
+    return (uint32_t)VEC_PUSH(&view->rows, row);
+}
+
+static void name_row(const struct tree *tree, struct row *row, const struct sibling *sibling)
+{
+    const struct store *store = tree->store;
+    row->keys = sibling->keys;
+    row->key_count = sibling->key_count;
+    for (const struct key_value *key = row->keys; key < row->keys + row->key_count; key++) {
+        row->label = key->text;
+        if (!(sort_keys[key->key].traits & KEY_OF_CODE))
+            continue;
+        function_id function = tree_node(tree, sibling->node)->point.code.function;
+        const struct code_object *object =
+            &store->objects.items[store->functions.items[function].object];
+        row->code = object->kind;
+        row->origin = store_text(store, object->origin);
+        row->advice = store_text(store, object->advice);
+    }
+}
+
+static void sum_into(struct node *sum, const struct node *node)
+{
+    sum->samples += node->samples;
+    sum->self += node->self;
+    /* Totals overlap, so the largest is all that can be said of them. */
+    sum->total = MAX(MAX(sum->total, node->total), sum->self);
+    for (unsigned point = 0; point < TREND_POINTS; point++)
+        sum->trend[point] += node->trend[point];
+}
+
+static uint64_t id_of_more_row(const struct node *parent)
+{
+    return hash_pair(~parent->id, ROW_MORE);
+}
+
+/* A row that opened by itself must leave room for its siblings. */
+static size_t children_to_show(const struct tree *tree, node_id parent, size_t count)
+{
+    const struct query *query = &tree->view->query;
+    const struct node *node = tree_node(tree, parent);
+    if (query->fold_rule != FOLD_HOT || parent == NODE_ROOT || tree->order == ORDER_NAME ||
+        node->kind != ROW_KEYS || choice_for(tree, node->id) == FOLD_CHOICE_OPEN ||
+        choice_for(tree, id_of_more_row(node)) == FOLD_CHOICE_OPEN)
+        return count;
+    double share = (double)node->self / (double)MAX(tree->view->sums.shown_period, 1);
+    size_t room = MAX((size_t)(share * query->page_rows * 0.6), FEWEST_CHILDREN);
+    return room + 1 >= count ? count : room;
+}
+
+static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_row, unsigned run);
+
+static void lay_out_node(struct tree *tree, const struct sibling *sibling, uint32_t parent_row,
+                         unsigned run)
+{
+    const struct node *node = tree_node(tree, sibling->node);
+    uint32_t index = add_row(tree, node, parent_row);
+    struct row *row = &tree->view->rows.items[index];
+    name_row(tree, row, sibling);
+    if (!row->expandable)
+        return;
+    enum fold_choice choice = choice_for(tree, node->id);
+    row->open = choice ? choice == FOLD_CHOICE_OPEN : tree->opens(tree, node, run);
+    if (!row->open)
+        return;
+    if (node->can_grow)
+        tree->grow(tree, sibling->node);
+    lay_out_children(tree, sibling->node, index, choice ? 0 : run);
+}
+
+static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_row, unsigned run)
+{
+    SCOPED(vec) sibling_list children = sorted_children(tree, parent);
+    size_t shown = children_to_show(tree, parent, children.count), hidden = 0;
+    struct node rest = {
+        .id = id_of_more_row(tree_node(tree, parent)), .kind = ROW_MORE, .can_grow = true};
+    for (size_t i = 0; i < children.count; i++) {
+        const struct node *node = tree_node(tree, children.items[i].node);
+        if (i < shown || node->in_sight || node->id == tree->view->query.selected) {
+            lay_out_node(tree, &children.items[i], parent_row, children.count == 1 ? run + 1 : 0);
+        } else {
+            sum_into(&rest, node);
+            hidden++;
+        }
+    }
+    if (hidden) {
+        uint32_t index = add_row(tree, &rest, parent_row);
+        tree->view->rows.items[index].label =
+            arena_printf(&tree->view->arena, "%s more", number_grouped(hidden).text);
+    }
+}
+
+static void keep_in_sight(struct tree *tree, node_id node)
+{
+    for (; node && !tree_node(tree, node)->in_sight; node = tree_node(tree, node)->parent)
+        tree_node(tree, node)->in_sight = true;
+}
+
+static void keep_choices_in_sight(struct tree *tree)
+{
+    const struct query *query = &tree->view->query;
+    keep_in_sight(tree, tree_node(tree, tree_find(tree, query->selected))->parent);
+    MAP_FOR_EACH (fold, &query->folds)
+        if (fold->value.number == FOLD_CHOICE_OPEN)
+            keep_in_sight(tree, tree_find(tree, fold->key));
+    for (node_id id = 1; id < tree->nodes.count; id++) {
+        if (!tree_node(tree, id)->first_child)
+            continue;
+        uint64_t more = id_of_more_row(tree_node(tree, id));
+        if (more == query->selected || choice_for(tree, more) == FOLD_CHOICE_OPEN)
+            keep_in_sight(tree, id);
+    }
+}
+
+void tree_lay_out(struct tree *tree)
+{
+    if (tree->view->query.fold_rule == FOLD_HOT)
+        keep_choices_in_sight(tree);
+    lay_out_children(tree, NODE_ROOT, ROW_NONE, 0);
+}

@@ -1,0 +1,158 @@
+#include "model/views/levels.h"
+
+#include "model/views/callers.h"
+
+/* Below this share of what is shown, a level does not open by itself. */
+static const double HOT_SHARE = 0.05;
+
+struct levels {
+    node_id *leaves; /* for each selected cell */
+    struct callers callers;
+    uint64_t largest_branch; /* it opens even where no branch is hot */
+    /* The selected cells in the order of their leaves; made when the first leaf opens. */
+    uint32_t *by_leaf, *leaf_starts;
+};
+
+node_id levels_leaf(struct tree *tree, const struct sample_point *point, bool nested)
+{
+    const struct key_list *keys = &tree->view->keys;
+    uint64_t ids[SORT_KEY_COUNT], id = nested;
+    for (size_t i = 0; i < keys->count; i++)
+        id = ids[i] = hash_pair(id + keys->keys[i], sort_keys[keys->keys[i]].identify(point));
+    node_id node = tree_find(tree, id);
+    if (node)
+        return node;
+
+    struct node model = {.id = id, .key_count = (uint8_t)keys->count, .point = *point};
+    if (!nested)
+        return tree_child(tree, NODE_ROOT, &model);
+    for (uint8_t i = 0; i < keys->count; i++) {
+        model = (struct node){.id = ids[i], .first_key = i, .key_count = 1, .point = *point};
+        node = tree_child(tree, node, &model);
+    }
+    return node;
+}
+
+/* A process is named after its first thread, where that was sampled. */
+static void prefer_leader(struct node *node, const struct sample_point *point)
+{
+    const struct task *task = &point->store->tasks.items[point->cell->task];
+    if (task->pid == task->tid)
+        node->point = *point;
+}
+
+static void sum_cells(struct tree *tree, struct levels *levels, bool nested)
+{
+    const struct store *store = tree->store;
+    const struct view *view = tree->view;
+    bool has_callers = key_list_has(&view->keys, SORT_SYMBOL);
+    bool names_tasks = key_list_has(&view->keys, SORT_PID) || key_list_has(&view->keys, SORT_TID);
+    size_t at = 0;
+    VEC_FOR_EACH (run, &tree->selection->runs) {
+        unsigned trend_point = tree_trend_point(tree, run->slice);
+        for (; at < run->cells_end; at++) {
+            const struct cell *cell = tree->selection->cells.items[at];
+            struct sample_point point = {store, cell,
+                                         walk_start(store, cell->stack, view->query.inlines)};
+            levels->leaves[at] = levels_leaf(tree, &point, nested);
+            struct node *leaf = tree_node(tree, levels->leaves[at]);
+            leaf->samples += cell->samples;
+            leaf->self += cell->period;
+            leaf->trend[trend_point] += (float)cell->period;
+            leaf->can_grow |= has_callers && walk_has_caller(store, &point.code);
+            for (struct node *node = leaf; names_tasks && node->key_count;
+                 node = tree_node(tree, node->parent))
+                prefer_leader(node, &point);
+        }
+    }
+    for (node_id id = (node_id)tree->nodes.count - 1; id > NODE_ROOT; id--) {
+        const struct node *node = tree_node(tree, id);
+        struct node *parent = tree_node(tree, node->parent);
+        parent->samples += node->samples;
+        parent->self += node->self;
+        for (unsigned point = 0; point < TREND_POINTS; point++)
+            parent->trend[point] += node->trend[point];
+    }
+}
+
+static void order_by_leaf(const struct tree *tree, struct levels *levels)
+{
+    size_t count = tree->selection->cells.count;
+    uint32_t *starts = levels->leaf_starts = xcalloc(tree->nodes.count + 2, sizeof *starts);
+    levels->by_leaf = xreallocarray(NULL, count, sizeof *levels->by_leaf);
+    for (size_t i = 0; i < count; i++)
+        starts[levels->leaves[i] + 2]++;
+    for (size_t node = 2; node < tree->nodes.count + 2; node++)
+        starts[node] += starts[node - 1];
+    for (uint32_t i = 0; i < count; i++)
+        levels->by_leaf[starts[levels->leaves[i] + 1]++] = i;
+}
+
+static void offer_cells_of(struct tree *tree, struct levels *levels, node_id leaf)
+{
+    if (!levels->by_leaf)
+        order_by_leaf(tree, levels);
+    const struct selection_run *run = tree->selection->runs.items;
+    for (uint32_t i = levels->leaf_starts[leaf]; i < levels->leaf_starts[leaf + 1]; i++) {
+        while (levels->by_leaf[i] >= run->cells_end)
+            run++;
+        const struct cell *cell = tree->selection->cells.items[levels->by_leaf[i]];
+        callers_offer(
+            &levels->callers, leaf,
+            (struct callee){walk_start(tree->store, cell->stack, tree->view->query.inlines),
+                            cell->samples, cell->period, tree_trend_point(tree, run->slice)});
+    }
+}
+
+static void grow(struct tree *tree, node_id node)
+{
+    struct levels *levels = tree->context;
+    if (tree_node(tree, node)->kind == ROW_KEYS)
+        offer_cells_of(tree, levels, node);
+    callers_grow(&levels->callers, tree, node);
+}
+
+static bool opens(const struct tree *tree, const struct node *node, unsigned run)
+{
+    if (node->kind == ROW_CALLER)
+        return callers_open_by_themselves(tree, node, run);
+    bool is_level = !node->can_grow;
+    switch (tree->view->query.fold_rule) {
+    case FOLD_LEVELS:
+        return is_level;
+    case FOLD_HOT: {
+        const struct levels *levels = tree->context;
+        double least = HOT_SHARE * (double)tree->view->sums.shown_period;
+        const struct node *parent = tree_node(tree, node->parent);
+        bool has_room = tree->nodes.count <= tree->view->query.page_rows;
+        return is_level && ((double)node->self >= least || node->in_sight || has_room ||
+                            (node->parent && node->self > parent->self / 2) ||
+                            node->self == levels->largest_branch);
+    }
+    case FOLD_OPEN:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void levels_build(struct tree *tree, bool nested)
+{
+    struct levels levels = {.leaves =
+                                xreallocarray(NULL, tree->selection->cells.count, sizeof(node_id))};
+    sum_cells(tree, &levels, nested);
+    if (tree->view->has_totals)
+        levels_add_totals(tree, nested);
+    for (node_id id = tree_node(tree, NODE_ROOT)->first_child; id;
+         id = tree_node(tree, id)->next_sibling)
+        levels.largest_branch = MAX(levels.largest_branch, tree_node(tree, id)->self);
+    tree->grow = grow;
+    tree->opens = opens;
+    tree->context = &levels;
+    tree_lay_out(tree);
+    tree->context = NULL;
+    free(levels.leaves);
+    free(levels.by_leaf);
+    free(levels.leaf_starts);
+    callers_deinit(&levels.callers);
+}

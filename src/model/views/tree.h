@@ -1,0 +1,65 @@
+/* The sums behind a view while it is built, and their layout as rows. For views' own use. */
+#pragma once
+
+#include "model/view.h"
+
+typedef uint32_t node_id;
+enum { NODE_ROOT = 0 }; /* has no row; as a child or sibling it means none */
+
+struct node {
+    uint64_t id; /* becomes the row's */
+    node_id parent, first_child, next_sibling;
+    enum row_kind kind;
+    uint8_t first_key, key_count; /* of the view's keys, for ROW_KEYS */
+    bool can_grow;                /* it has children that `grow` adds when it opens */
+    bool inlined;
+    bool in_sight;             /* it is, or leads to, a row that the user chose */
+    struct sample_point point; /* one of its samples, from which its keys are read */
+    uint64_t samples, self, total;
+    float trend[TREND_POINTS]; /* period in each part of the window */
+};
+
+/* How the window divides into the points of a trend: by whole slices. */
+struct trend_plan {
+    uint64_t start, step;
+    double seconds[TREND_POINTS];
+    unsigned source[TREND_POINTS]; /* another point, where one slice covers this one whole */
+};
+
+struct tree {
+    const struct store *store;
+    const struct selection *selection;
+    struct view *view;
+    VEC(struct node) nodes;
+    struct id_index index;
+    struct trend_plan trend;
+
+    /* Adds the children of a node with `can_grow`. */
+    void (*grow)(struct tree *tree, node_id node);
+    /* Whether a node is open where the user has not said. `run` counts the
+     * only children that stand right above it, itself included. */
+    bool (*opens)(const struct tree *tree, const struct node *node, unsigned run);
+    void *context;
+    enum row_order order;
+};
+
+void tree_init(struct tree *tree, const struct store *store, const struct selection *selection,
+               struct view *view);
+void tree_deinit(struct tree *tree);
+
+static inline struct node *tree_node(const struct tree *tree, node_id node)
+{
+    return &tree->nodes.items[node];
+}
+
+/* NODE_ROOT when there is none. */
+node_id tree_find(const struct tree *tree, uint64_t id);
+/* The child of `parent` with `model.id`, added as a copy of `model` if it is new. Moves the nodes.
+ */
+node_id tree_child(struct tree *tree, node_id parent, const struct node *model);
+
+/* The point of a trend that a slice counts towards. */
+unsigned tree_trend_point(const struct tree *tree, const struct slice *slice);
+
+/* Appends the rows that are in sight to the view. */
+void tree_lay_out(struct tree *tree);

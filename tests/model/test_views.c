@@ -1,0 +1,213 @@
+#include "base/clock.h"
+#include "model/filter.h"
+#include "support/profile.h"
+#include "support/test.h"
+
+#include <string.h>
+
+static struct store *example(void)
+{
+    struct store *store = profile_create();
+    profile_add(store, 0, "server;main;serve;parse", 50);
+    profile_add(store, 0, "server;main;load;parse", 10);
+    profile_add(store, 0, "server;main;serve;libc`memcpy", 20);
+    profile_add(store, 0, "server;parse", 5);
+    profile_add(store, 0, "Tool;main;walk;walk;walk", 12);
+    profile_add(store, 0, "Tool;[truncated];std::sort(int*)", 3);
+    store_seal(store, NS_PER_SECOND);
+    return store;
+}
+
+#define EXAMPLE()                                                                                  \
+    SCOPED(store_destroy) struct store *store = example();                                         \
+    SCOPED_VALUE(query_deinit) struct query query;                                                 \
+    query_init(&query)
+
+TEST(levels_nest_and_functions_open_into_callers)
+{
+    EXAMPLE();
+    query.hierarchy = true;
+    profile_open(store, &query, "parse");
+    profile_open(store, &query, "serve");
+    assert_rows(store, &query,
+                "server 85\n  app 65\n    parse 65\n      serve 50\n        main 50\n"
+                "      load 10\n      [start of stack] 5\n  libc 20\n    memcpy 20\n"
+                "Tool 15\n  app 15\n    walk 12\n    std::sort 3\n");
+}
+
+TEST(totals_count_recursion_once)
+{
+    EXAMPLE();
+    query.view = VIEW_FUNCTIONS;
+    query.order = ORDER_TOTAL;
+    assert_rows(store, &query,
+                "main 0/92\nserve 0/70\nparse 65/65\nmemcpy 20/20\nwalk 12/12\nload 0/10\n"
+                "std::sort 3/3\n");
+}
+
+static uint64_t kept_by(const char *line)
+{
+    EXAMPLE();
+    filter_split(line, &query.filters);
+    VEC_FOR_EACH (term, &query.filters)
+        assert_ok(filter_check(*term));
+    SCOPED(view_destroy) struct view *view = view_create(store, &query);
+    return view->sums.shown_period;
+}
+
+TEST(each_kind_of_term_keeps_what_it_says)
+{
+    static const struct {
+        const char *line;
+        uint64_t kept;
+    } cases[] = {
+        {"ars", 65},
+        {"sym:ars", 65},
+        {"=ars", 0},
+        {"=parse", 65},
+        {"comm:tool", 15},
+        {"comm:TOOL", 0},
+        {"COMM:Tool", 15},
+        {"!comm:tool", 85},
+        {"under:serve", 70},
+        {"under:parse", 65},
+        {"!under:main", 8},
+        {"dso:libc", 20},
+        {"std::sort", 3},
+        {"int", 0},
+        {"sort(int", 3},
+        {"=std::sort(int*)", 3},
+        {"/^(w|m)/", 32},
+        {"/^s.*t$/", 3},
+        {"cpu:0,2-3", 100},
+        {"cpu:1", 0},
+        {"cpu::halt", 0},
+        {"!!parse", 65},
+        {"/a b|walk/", 12},
+        {"cgroup:docker", 0},
+        {"under:serve !dso:libc", 50},
+        {"  !dso:libc   under:serve ", 50},
+        {"comm:=server under:load", 10},
+        {"under:=[truncated]", 3},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+        assert_that(kept_by(cases[i].line) == cases[i].kept, "'%s' keeps %lu", cases[i].line,
+                    kept_by(cases[i].line));
+}
+
+TEST(spaces_stay_inside_names)
+{
+    SCOPED_VALUE(string_list_deinit) string_list terms = {0};
+    filter_split("f(int, char) comm:\"Web Content\" =operator new !dso:x", &terms);
+    assert_int_equal(terms.count, 4);
+    assert_string_equal(terms.items[0], "f(int, char)");
+    assert_string_equal(terms.items[1], "comm:Web Content");
+    assert_string_equal(terms.items[2], "=operator new");
+    assert_string_equal(terms.items[3], "!dso:x");
+}
+
+TEST(bad_terms_name_the_cause)
+{
+    assert_error(filter_check("pid:abc"), "not a list of numbers");
+    assert_error(filter_check("cpu:3-1"), "not a list of numbers");
+    assert_error(filter_check("/(/"), "bad regex");
+    assert_error(filter_check("comm:"), "no text");
+    assert_error(filter_check("/((a{99}){99}){99}/"), "at most 1000");
+    assert_error(filter_check("/(a*)\\1/"), "back-references");
+}
+
+TEST(lists_of_names_are_exact)
+{
+    EXAMPLE();
+    VEC_PUSH(&query.filters,
+             filter_term_for_names(SORT_SYMBOL, "pars, walk,std::sort(int*),mem.py"));
+    assert_rows(store, &query, "walk 12\nstd::sort 3\n");
+}
+
+TEST(percentages_follow_the_denominator)
+{
+    EXAMPLE();
+    string_list_add(&query.filters, "dso:libc");
+    SCOPED(view_destroy) struct view *absolute = view_create(store, &query);
+    assert_near(view_percent(absolute, absolute->rows.items[0].self), 20, 1e-9);
+    query.absolute = false;
+    SCOPED(view_destroy) struct view *relative = view_create(store, &query);
+    assert_near(view_percent(relative, relative->rows.items[0].self), 100, 1e-9);
+}
+
+TEST(like_short_names_are_shown_in_full)
+{
+    SCOPED(store_destroy) struct store *store = profile_create();
+    profile_add(store, 0, "a;f(int)", 3);
+    profile_add(store, 0, "a;f(char)", 2);
+    profile_add(store, 0, "a;g(int)", 1);
+    store_seal(store, 1);
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init(&query);
+    assert_rows(store, &query, "f(int) 3\nf(char) 2\ng 1\n");
+}
+
+TEST(a_hot_row_sums_up_its_small_children_but_keeps_the_selected_one)
+{
+    SCOPED(store_destroy) struct store *store = profile_create();
+    for (int i = 1; i <= 9; i++)
+        profile_add(store, 0, (char[]){'a', ';', (char)('0' + i), 0}, (uint64_t)i);
+    store_seal(store, 1);
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init(&query);
+    query.hierarchy = true;
+    SCOPED(view_destroy) struct view *whole = view_create(store, &query);
+    query.fold_rule = FOLD_HOT;
+    query.page_rows = 5;
+    assert_rows(store, &query, "a 45\n  app 45\n    9 9\n    8 8\n    7 7\n    6 more 21\n");
+    query.selected = VEC_LAST(&whole->rows).id;
+    assert_rows(store, &query,
+                "a 45\n  app 45\n    9 9\n    8 8\n    7 7\n    1 1\n    5 more 20\n");
+}
+
+TEST(a_window_holds_its_own_samples_and_their_trend)
+{
+    SCOPED(store_destroy) struct store *store = profile_create();
+    for (uint64_t ms = 0; ms < 16000; ms++)
+        profile_add(store, ms * NS_PER_MS, ms < 12000 ? "a;early" : "a;late", NS_PER_MS);
+    store_seal(store, 16 * NS_PER_SECOND);
+    profile_add(store, 16 * NS_PER_SECOND, "a;unsealed", 1);
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init(&query);
+    query.window.length = 8 * NS_PER_SECOND;
+    assert_rows(store, &query, "early 4000000000\nlate 4000000000\n");
+    SCOPED(view_destroy) struct view *view = view_create(store, &query);
+    assert_near((double)view->rows.items[0].self * view->cpus_per_period, 0.5, 1e-9);
+    for (size_t point = 0; point < TREND_POINTS; point++)
+        assert_near(view->rows.items[1].trend[point], point < 4 ? 0 : 1e9, 1e5);
+
+    query.window = (struct window){.end = 13 * NS_PER_SECOND, .length = 3 * NS_PER_SECOND};
+    assert_rows(store, &query, "early 2000000000\nlate 1000000000\n");
+}
+
+TEST(text_in_a_store_is_clean_and_bounded)
+{
+    SCOPED(store_destroy) struct store *store = store_create();
+    string_id id = store_string(store, "a\033[2J\xff\xc3\xa9\n");
+    assert_string_equal(store_text(store, id), "a\\x1b[2J\\xff\xc3\xa9\\x0a");
+    SCOPED(free) char *first = xasprintf("%*s1", 2 * STORE_MAX_TEXT, "");
+    SCOPED(free) char *second = xasprintf("%*s2", 2 * STORE_MAX_TEXT, "");
+    id = store_string(store, first);
+    assert_true(strlen(store_text(store, id)) <= STORE_MAX_TEXT);
+    assert_int_not_equal(id, store_string(store, second));
+}
+
+int main(void)
+{
+    return RUN_TESTS(
+        cmocka_unit_test(levels_nest_and_functions_open_into_callers),
+        cmocka_unit_test(totals_count_recursion_once),
+        cmocka_unit_test(each_kind_of_term_keeps_what_it_says),
+        cmocka_unit_test(spaces_stay_inside_names), cmocka_unit_test(bad_terms_name_the_cause),
+        cmocka_unit_test(lists_of_names_are_exact),
+        cmocka_unit_test(percentages_follow_the_denominator),
+        cmocka_unit_test(like_short_names_are_shown_in_full),
+        cmocka_unit_test(a_hot_row_sums_up_its_small_children_but_keeps_the_selected_one),
+        cmocka_unit_test(a_window_holds_its_own_samples_and_their_trend),
+        cmocka_unit_test(text_in_a_store_is_clean_and_bounded));
+}
