@@ -18,7 +18,7 @@ library_cflags = $(eval library_cflags := $$(shell $(PKG_CONFIG) --cflags $(LIBR
 ALL_CPPFLAGS = -D_GNU_SOURCE -DPTOP_VERSION='"$(VERSION)"' -Isrc $(library_cflags) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu17 -pthread $(WARNINGS) $(CFLAGS) $(EXTRA_FLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(LDFLAGS) $(EXTRA_FLAGS)
-ALL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunwind-generic -liberty -lm $(LDLIBS)
+ALL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunwind-generic -liberty -lZydis -lm $(LDLIBS)
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))

@@ -4,6 +4,8 @@
 #include "symbols/mappings.h"
 #include "symbols/proc_maps.h"
 
+enum { COMPARED_SIZE = 4096, MAX_LOADED_SIZE = 1 << 30 };
+
 static void hold(const struct mapping *mapping)
 {
     if (mapping->object)
@@ -75,8 +77,7 @@ static struct mapping_list *own_mappings(struct address_space *space)
     return space->mappings;
 }
 
-/* The index of the first mapping that ends after `address`. */
-static size_t first_after(const struct mapping_list *list, uint64_t address)
+size_t mapping_list_first_after(const struct mapping_list *list, uint64_t address)
 {
     size_t low = 0, high = list->all.count;
     while (low < high) {
@@ -93,7 +94,7 @@ static void insert(struct address_space *space, struct mapping added)
 {
     struct mapping_list *list = own_mappings(space);
     uint64_t end = added.start + added.size;
-    size_t first = first_after(list, added.start), last = first;
+    size_t first = mapping_list_first_after(list, added.start), last = first;
     while (last < list->all.count && list->all.items[last].start < end)
         last++;
 
@@ -134,62 +135,150 @@ static bool is_anonymous(const char *path)
 
 static struct jit *jit_of(struct address_space *space)
 {
-    if (!space->jit)
-        space->jit = jit_create(space->symbols, space->pid);
+    if (space->jit)
+        return space->jit;
+    space->jit = jit_create(space->symbols, space->pid);
+    VEC_FOR_EACH (mapping, &space->mappings->all)
+        if (mapping->object && jit_consider_runtime(space->jit, binary_of(mapping->object)))
+            break;
     return space->jit;
 }
 
-static struct mapper mapper_of(const struct address_space *space, uint64_t start, uint64_t size)
+static void reach(const struct address_space *space, const struct mapping *mapping)
 {
-    return (struct mapper){space->pid, space->parent, start, size};
+    struct mapper mapper = {space->pid, space->parent, mapping->start, mapping->size};
+    binary_reach(binary_of(mapping->object), &mapper);
 }
 
-static void map(struct address_space *space, const struct mapping_info *info, bool open_now)
+/* Some programs copy their code onto anonymous huge pages, in place of their file's. */
+static bool is_copy_of_file(const struct address_space *space, const struct mapping *mapping)
+{
+    struct object *object = mapping->object;
+    uint8_t in_file[COMPARED_SIZE], in_memory[COMPARED_SIZE];
+    reach(space, mapping);
+    size_t size = object->class->read_code(object, mapping->offset, in_file,
+                                           MIN(mapping->size, sizeof in_file));
+    size_t got = space->symbols->options.is_recording
+                     ? 0
+                     : proc_read_memory(space->pid, mapping->start, in_memory, size);
+    /* A library may have been unloaded to make room for other code, but a program never is. */
+    return got ? got == size && !memcmp(in_file, in_memory, size)
+               : size && binary_is_program(binary_of(object));
+}
+
+static bool replaces_file_with_copy(const struct address_space *space, const struct mapping *added)
+{
+    const struct mapping_list *list = space->mappings;
+    size_t index = mapping_list_first_after(list, added->start);
+    if (index == list->all.count || !list->all.items[index].object)
+        return false;
+    struct mapping old = list->all.items[index];
+    uint64_t start = MAX(old.start, added->start),
+             end = MIN(old.start + old.size, added->start + added->size);
+    return start < end &&
+           is_copy_of_file(space, &(struct mapping){start, end - start,
+                                                    old.offset + (start - old.start), old.object});
+}
+
+/* The same where the copy was made before we looked: it lies where the file's code belongs. */
+static bool stands_for_file(const struct address_space *space,
+                            const struct mapping_info *file_start, struct mapping *added)
+{
+    if (added->start - file_start->start > MAX_LOADED_SIZE || is_anonymous(file_start->path))
+        return false;
+    struct binary *binary = binary_for_mapping(space->symbols, file_start);
+    struct mapping guess = {file_start->start, file_start->length, 0, &binary->object};
+    uint64_t first_address;
+    reach(space, &guess);
+    guess.start = added->start;
+    guess.size = added->size;
+    if (!binary->file || !elf_file_address_of(binary->file, 0, &first_address) ||
+        !elf_file_offset_of(binary->file, added->start - file_start->start + first_address,
+                            &guess.offset) ||
+        !is_copy_of_file(space, &guess))
+        return false;
+    *added = guess;
+    return true;
+}
+
+static void take_jitdump(struct address_space *space, const struct mapping_info *info)
+{
+    struct binary *binary = binary_for_mapping(space->symbols, info);
+    struct mapper mapper = {space->pid, space->parent, info->start, info->length};
+    enum search_failure failure;
+    SCOPED(elf_file_destroy)
+    struct elf_file *file = find_file(space->symbols, &binary->identity, &mapper, &failure);
+    if (file)
+        jit_use_dump(jit_of(space), TAKE(file->image));
+}
+
+/* Some runtimes map their code twice through a memfd, to write it and to run it. */
+static bool is_shared_jit_memory(const struct address_space *space, const struct mapping *mapping)
+{
+    const struct binary *binary = binary_of(mapping->object);
+    if (!text_after(binary->identity.path, "/memfd:"))
+        return false;
+    reach(space, mapping);
+    return binary->file ? !binary->file->word_size
+                        : text_after(binary->name, "memfd:doublemapper") != NULL;
+}
+
+static void map(struct address_space *space, const struct mapping_info *info,
+                const struct mapping_info *file_start, bool open_now)
 {
     if (!info->length || info->length > UINT64_MAX - info->start)
         return;
     struct mapping mapping = {info->start, info->length, info->file_offset, NULL};
-    if (!is_anonymous(info->path)) {
-        struct mapper mapper = mapper_of(space, info->start, info->length);
-        struct binary *binary = binary_for_mapping(space->symbols, info);
-        if (open_now)
-            binary_reach(binary, &mapper);
-        mapping.object = &binary->object;
+    if (jit_is_dump(info->path)) {
+        take_jitdump(space, info);
+        return;
+    }
+    if (is_anonymous(info->path)) {
+        if (replaces_file_with_copy(space, &mapping))
+            return;
+        if (!(file_start && stands_for_file(space, file_start, &mapping)) && open_now)
+            jit_prepare(jit_of(space));
+    } else {
+        mapping.object = &binary_for_mapping(space->symbols, info)->object;
         /* Old kernels give the vDSO's address as its offset. */
         if (info->path[0] == '[')
             mapping.offset = 0;
+        if (open_now)
+            reach(space, &mapping);
+        if (space->jit)
+            jit_consider_runtime(space->jit, binary_of(mapping.object));
+        if (is_shared_jit_memory(space, &mapping))
+            mapping.object = NULL;
     }
     insert(space, mapping);
 }
 
 void address_space_map(struct address_space *space, const struct mapping_info *mapping)
 {
-    map(space, mapping, true);
+    map(space, mapping, NULL, !space->symbols->options.is_recording);
 }
 
 /* Most of what runs already is never sampled, so its files wait until it is. */
-static void map_lazily(void *space, const struct mapping_info *mapping)
+static void map_lazily(void *space, const struct mapping_info *mapping,
+                       const struct mapping_info *file_start)
 {
-    map(space, mapping, false);
+    map(space, mapping, file_start, false);
 }
 
 bool address_space_read_proc(struct address_space *space)
 {
-    return proc_maps_each(space->pid, map_lazily, space);
+    return !space->symbols->options.is_recording && proc_maps_each(space->pid, map_lazily, space);
 }
 
 const struct mapping *address_space_search(struct address_space *space, uint64_t address)
 {
     const struct mapping_list *list = space->mappings;
-    size_t index = first_after(list, address);
+    size_t index = mapping_list_first_after(list, address);
     if (index == list->all.count || list->all.items[index].start > address)
         return NULL;
     space->recent = list->all.items[index];
-    struct binary *binary = binary_of(space->recent.object);
-    if (binary && !binary_is_open(binary)) {
-        struct mapper mapper = mapper_of(space, space->recent.start, space->recent.size);
-        binary_reach(binary, &mapper);
-    }
+    if (space->recent.object && !binary_is_open(binary_of(space->recent.object)))
+        reach(space, &space->recent);
     return &space->recent;
 }
 

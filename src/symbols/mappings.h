@@ -23,6 +23,9 @@ struct address_space {
     struct jit *jit; /* NULL until needed */
 };
 
+/* The index of the first mapping that ends after `address`. */
+size_t mapping_list_first_after(const struct mapping_list *list, uint64_t address);
+
 /* NULL outside every mapping. The result lasts until the next lookup. */
 const struct mapping *address_space_search(struct address_space *space, uint64_t address);
 code_address address_space_locate_jit(struct address_space *space, uint64_t address, uint64_t time);

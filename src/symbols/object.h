@@ -4,12 +4,15 @@
 #include "base/arena.h"
 #include "symbols/address_space.h"
 #include "symbols/image.h"
+#include "symbols/origin.h"
 #include "symbols/unwind/interpreter.h"
 #include "symbols/unwind/rule_reader.h"
 
 struct function {
     struct function_info info;
-    uint64_t start, size; /* in offsets of the object; a size of 0 means unknown bounds */
+    uint64_t start;   /* an offset in the object */
+    uint64_t address; /* the same place, as the linker or the runtime has it */
+    uint64_t size;    /* 0 when unknown */
     bool is_named;
 };
 
@@ -23,6 +26,12 @@ struct object_class {
     void (*source)(struct object *object, uint64_t offset, position_list *positions);
     /* Returns how many bytes there were. */
     size_t (*read_code)(struct object *object, uint64_t offset, void *out, size_t size);
+    /* The short name, in `arena`, of the function at `address`, or of the one whose address is
+     * stored there. NULL if it has none. */
+    const char *(*name_target)(struct object *object, uint64_t address, bool is_slot,
+                               struct arena *arena);
+    /* Whether no file that matches it was found. */
+    bool (*is_missing)(struct object *object);
     /* Returns whether earlier answers may have changed. */
     bool (*poll)(struct object *object);
     /* Frees all that can be read again. */
@@ -38,6 +47,7 @@ struct object {
     uint32_t users; /* mappings */
     uint64_t key;   /* under which the registry finds it, or 0 */
     uint64_t idle_since;
+    uint16_t machine; /* EM_*, if it is not the machine's own */
     bool is_unloaded, is_renamed;
 };
 
@@ -46,7 +56,9 @@ enum { ENTRY_CACHE_SIZE = 4096 };
 struct symbols {
     struct symbols_options options; /* with its own copies of the strings */
     struct arena lasting;
+    struct origin origin;
     struct image_pool images;
+    struct downloads *downloads; /* NULL unless the user named a debuginfod server */
 
     VEC(struct object *) objects; /* oldest first */
     struct map by_id, by_key;
@@ -62,6 +74,7 @@ struct symbols {
     } entries[ENTRY_CACHE_SIZE];
 
     struct arena descriptions; /* behind the last object_info */
+    struct arena variables;    /* behind the last data_symbol */
     position_list positions;
 };
 

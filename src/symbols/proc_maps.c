@@ -18,11 +18,12 @@ static uint64_t next_number(char **at, int base)
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
-static bool parse_line(char *line, struct mapping_info *mapping)
+static bool parse_line(char *line, struct mapping_info *mapping, bool *is_executable)
 {
     char *at = strchr(line, ' ');
-    if (!at || strnlen(at, 6) < 6 || at[3] != 'x')
+    if (!at || strnlen(at, 6) < 6)
         return false;
+    *is_executable = at[3] == 'x';
     *mapping = (struct mapping_info){.start = next_number(&line, 16)};
     mapping->length = next_number(&line, 16) - mapping->start;
     at += 6;
@@ -52,8 +53,7 @@ static void read_through_a_thread(pid_t pid, struct buffer *text)
     }
 }
 
-bool proc_maps_each(pid_t pid, void (*visit)(void *context, const struct mapping_info *mapping),
-                    void *context)
+bool proc_maps_each(pid_t pid, mapping_visitor *visit, void *context)
 {
     SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
     SCOPED(free) char *path = xasprintf("/proc/%d/maps", pid);
@@ -61,10 +61,16 @@ bool proc_maps_each(pid_t pid, void (*visit)(void *context, const struct mapping
         return false;
     if (!text.size)
         read_through_a_thread(pid, &text);
-    struct mapping_info mapping;
-    for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n"));)
-        if (parse_line(line, &mapping))
-            visit(context, &mapping);
+    struct mapping_info mapping, file_start = {0};
+    bool is_executable;
+    for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n"));) {
+        if (!parse_line(line, &mapping, &is_executable))
+            continue;
+        if (is_executable)
+            visit(context, &mapping, file_start.inode ? &file_start : NULL);
+        if (mapping.inode && !mapping.file_offset)
+            file_start = mapping;
+    }
     return true;
 }
 
@@ -77,13 +83,10 @@ bool proc_maps_would_show(int fd, dev_t device, uint64_t inode)
     read_list("/proc/self/maps", &text);
     munmap(page, 1);
     struct mapping_info mapping;
-    for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n"));) {
-        char *protection = strstr(line, " ---p ");
-        if (protection && strtoull(line, NULL, 16) == (uintptr_t)page) {
-            protection[3] = 'x';
-            return parse_line(line, &mapping) && mapping.device == device && mapping.inode == inode;
-        }
-    }
+    bool is_executable;
+    for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n"));)
+        if (parse_line(line, &mapping, &is_executable) && mapping.start == (uintptr_t)page)
+            return mapping.device == device && mapping.inode == inode;
     return false;
 }
 

@@ -3,9 +3,11 @@
 
 #include "symbols/address_space.h"
 
-/* Calls `visit` for each executable mapping. False if the list cannot be read. */
-bool proc_maps_each(pid_t pid, void (*visit)(void *context, const struct mapping_info *mapping),
-                    void *context);
+/* `file_start` is the nearest mapping below that holds the start of a file, or NULL. */
+typedef void mapping_visitor(void *context, const struct mapping_info *mapping,
+                             const struct mapping_info *file_start);
+/* Visits each executable mapping. False if the list cannot be read. */
+bool proc_maps_each(pid_t pid, mapping_visitor *visit, void *context);
 
 /* Whether mapping this file would give the device and inode that the kernel reported. On btrfs and
  * overlayfs these differ from what stat says. */

@@ -42,6 +42,14 @@ void span_list_sort(span_list *list)
     }
 }
 
+void span_list_insert(span_list *list, struct span span)
+{
+    size_t rank = span_list_rank(list, span.start);
+    VEC_PUSH(list, span);
+    memmove(list->items + rank + 1, list->items + rank, (list->count - 1 - rank) * sizeof span);
+    list->items[rank] = span;
+}
+
 size_t span_list_rank(const span_list *list, uint64_t address)
 {
     if (!list->count)

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "symbols/elf/downloads.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/object.h"
 
@@ -14,6 +15,11 @@ struct symbols *symbols_create(const struct symbols_options *options)
     struct symbols *symbols = xcalloc(1, sizeof *symbols);
     symbols->options = *options;
     symbols->options.symfs = keep(symbols, options->symfs);
+    symbols->options.kallsyms = keep(symbols, options->kallsyms);
+    symbols->options.vmlinux = keep(symbols, options->vmlinux);
+    symbols->origin = (struct origin){.machine = arch_native_machine(),
+                                      .host = options->is_recording ? HOST_UNKNOWN : HOST_SAME};
+    symbols->downloads = downloads_create();
     image_pool_init(&symbols->images);
     symbols->kernel = kernel_create(symbols);
     return symbols;
@@ -25,6 +31,9 @@ void symbols_destroy(struct symbols *symbols)
         return;
     objects_destroy(symbols);
     kernel_destroy(symbols->kernel);
+    downloads_destroy(symbols->downloads);
+    map_deinit(&symbols->origin.build_ids);
+    arena_deinit(&symbols->variables);
     rule_reader_deinit(&symbols->rule_reader);
     interpreter_deinit(&symbols->interpreter);
     image_pool_deinit(&symbols->images);
@@ -68,7 +77,13 @@ size_t symbols_source(struct symbols *symbols, code_address code,
 void symbols_poll(struct symbols *symbols, object_list *renamed)
 {
     size_t before = renamed->count;
+    kernel_poll(symbols->kernel);
     objects_poll(symbols, clock_now(), renamed);
     if (renamed->count > before)
         memset(symbols->entries, 0, sizeof symbols->entries);
+}
+
+size_t symbols_downloads(struct symbols *symbols)
+{
+    return symbols->downloads ? downloads_pending(symbols->downloads) : 0;
 }

@@ -9,7 +9,7 @@ enum {
     /* The most bytes of code that the functions below look at. */
     ARCH_CALL_SIZE = 8,
     ARCH_LOOK_AHEAD = 16,
-    ARCH_PROLOGUE_SIZE = 64,
+    ARCH_PROLOGUE_SIZE = 128,
 };
 
 /* Where the return address is, in a function that has no unwind table. */

@@ -71,11 +71,10 @@ static enum frame_state frame_state(struct cursor before, struct cursor ahead)
         cursor_take(&poll, 4);
     if (ACCEPT(&poll, "\x0f\x87") && cursor_take(&poll, 4) && ACCEPT(&poll, "\xc3"))
         return FRAME_ABSENT;
-    for (; before.left; cursor_take(&before, 1)) {
-        struct cursor at = before;
-        if (accept_stored_link(&at) || (cursor_u8(&at) == PUSH_BP && accept_link(&at)))
+    /* A compiler may put other work between the push and the move. */
+    for (bool has_pushed = false; before.left; has_pushed |= cursor_u8(&before) == PUSH_BP)
+        if (accept_stored_link(&before) || (has_pushed && accept_link(&before)))
             return FRAME_LINKED;
-    }
     return FRAME_UNKNOWN;
 }
 

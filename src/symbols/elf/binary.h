@@ -9,7 +9,8 @@ struct binary {
     struct elf_file *file; /* NULL while it is not found */
     enum search_failure failure;
     pid_t searched_through; /* the process that last failed to lead to it */
-    bool was_named_without_file;
+    bool was_searched_for, was_named_without_file;
+    bool has_jit_names;        /* it is a runtime, and one of its processes has written a map */
     const char *name;          /* "libc.so.6" */
     char *placeholder;         /* "[libc.so.6]" */
     struct contents *contents; /* NULL until needed */
@@ -31,6 +32,8 @@ static inline struct binary *binary_of(struct object *object)
 {
     return (struct binary *)object;
 }
+
+bool binary_is_program(const struct binary *binary);
 
 /* NULL unless it is a readable ELF file. */
 struct contents *binary_contents(struct binary *binary);

@@ -244,6 +244,19 @@ uint64_t elf_file_offset_of(const struct elf_file *file, uint64_t address, uint6
     return 0;
 }
 
+bool elf_file_load_bias(const struct elf_file *file, uint64_t start, uint64_t offset, uint64_t size,
+                        uint64_t *bias)
+{
+    VEC_FOR_EACH (segment, &file->segments) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+            (segment->p_offset - offset < size || offset - segment->p_offset < segment->p_filesz)) {
+            *bias = start - offset + segment->p_offset - segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
 size_t elf_file_read_at(const struct elf_file *file, uint64_t address, void *out, size_t size)
 {
     uint64_t offset = 0, left = elf_file_offset_of(file, address, &offset);

@@ -59,6 +59,9 @@ void *elf_file_copy_section(const struct elf_file *file, const GElf_Shdr *sectio
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 /* Returns how many bytes of the segment follow, or 0. */
 uint64_t elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
+/* How far a process has moved the file's addresses, going by one of its mappings of code. */
+bool elf_file_load_bias(const struct elf_file *file, uint64_t start, uint64_t offset, uint64_t size,
+                        uint64_t *bias);
 /* Returns how many bytes there were. */
 size_t elf_file_read_at(const struct elf_file *file, uint64_t address, void *out, size_t size);
 

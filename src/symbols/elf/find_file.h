@@ -17,8 +17,8 @@ struct mapper {
     uint64_t start, size;
 };
 
-enum search_failure { FILE_MISSING, FILE_FORBIDDEN, FILE_DIFFERENT };
+enum search_failure { FILE_MISSING, FILE_FORBIDDEN, FILE_DIFFERENT, FILE_UNPROVED };
 
-/* `mapper` may be NULL. Sets `*failure` if it returns NULL. */
+/* Sets `*failure` if it returns NULL. */
 struct elf_file *find_file(struct symbols *symbols, const struct file_identity *wanted,
                            const struct mapper *mapper, enum search_failure *failure);

@@ -30,6 +30,9 @@ enum symbol_kind { SYMBOLS_OF_CODE, SYMBOLS_OF_DATA };
 /* `file` must outlive the table. */
 void symbol_table_init(struct symbol_table *table, const struct elf_file *file, uint32_t type,
                        enum symbol_kind kind);
+/* The same from the table that the Go runtime (1.18 or later) keeps even in a stripped program. */
+void symbol_table_init_go(struct symbol_table *table, const struct elf_file *file);
+const GElf_Shdr *symbol_table_go_section(const struct elf_file *file);
 void symbol_table_deinit(struct symbol_table *table);
 
 /* The nearest label at or before `address`, with no other symbol in between, or NULL. */

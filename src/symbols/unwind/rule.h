@@ -8,11 +8,12 @@
 enum rule_kind {
     RULE_PLAIN, /* the CFA is a register plus an offset, and every save lies at an offset from it */
     RULE_RICH,  /* any other that `struct rule` can express */
-    RULE_GENERAL, /* only a DWARF interpreter can follow it */
-    RULE_NONE,    /* no table covers the address */
-    RULE_LINKED,  /* only the frame pointer leads on, as where Go switches stacks */
-    RULE_FIRST,   /* the thread's first frame */
-    RULE_BROKEN,  /* the table makes no sense */
+    RULE_GENERAL,  /* only a DWARF interpreter can follow it */
+    RULE_NONE,     /* no table covers the address */
+    RULE_UNLINKED, /* the same, and the function has set up no frame pointer */
+    RULE_LINKED,   /* only the frame pointer leads on, as where Go switches stacks */
+    RULE_FIRST,    /* the thread's first frame */
+    RULE_BROKEN,   /* the table makes no sense */
 };
 
 enum { BASE_CFA = ARCH_REGISTERS, BASE_LOST };

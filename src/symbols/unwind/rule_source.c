@@ -1,9 +1,12 @@
 #include "symbols/unwind/rule_source.h"
 
-#include "symbols/elf/contents.h"
+#include "base/text.h"
+#include "symbols/elf/functions.h"
 
 /* The loader's entry has no unwind table, and calls twice within this many bytes. */
 enum { ENTRY_CODE_SIZE = 96 };
+/* An x86 stub pushes for lazy binding only after its jump, which starts within this many bytes. */
+enum { STUB_JUMP_END = 11 };
 
 struct lookup {
     struct contents *contents;
@@ -26,22 +29,93 @@ static bool find_record(struct binary *binary, const struct arch *arch, uint64_t
                                  lookup->buffer);
 }
 
-static bool is_entry_code(const struct contents *contents, uint64_t address)
+static bool is_entry_code(struct contents *contents, uint64_t address)
 {
     uint64_t entry = contents->file->header.e_entry;
-    return entry && address - entry < ENTRY_CODE_SIZE &&
-           frame_table_previous(&contents->eh_frame, address) < entry;
+    if (!entry || address - entry >= ENTRY_CODE_SIZE ||
+        frame_table_previous(&contents->eh_frame, address) >= entry)
+        return false;
+    const struct function *function = contents_function(contents, address);
+    return !function || !function->is_named || function->address == entry ||
+           text_after(function->info.name, "_dl_start");
+}
+
+/* lld and mold describe no stubs. The return address is still where the call left it. */
+static bool make_stub_rule(const struct lookup *lookup, const struct arch *arch, struct rule *rule)
+{
+    struct stub stub;
+    if (!linkage_find_stub(lookup->contents->file, arch, lookup->address, &stub))
+        return false;
+    int32_t pushed = (int32_t)arch->word_size;
+    if (arch->has_link_register)
+        *rule =
+            (struct rule){RULE_RICH, 1, .cfa = {.base = arch->sp}, .saves = {{arch->ra, arch->ra}}};
+    else if (lookup->address - stub.start < STUB_JUMP_END)
+        *rule = (struct rule){RULE_PLAIN, 1, .cfa = {.base = arch->sp, .offset = pushed},
+                              .saves = {{arch->ra, BASE_CFA, true, .offset = -pushed}}};
+    else
+        rule->kind = RULE_BROKEN;
+    return true;
+}
+
+/* Whether a function with no table has set up its frame pointer by the time it calls. */
+static bool may_be_linked(const struct lookup *lookup, const struct arch *arch)
+{
+    const struct function *function = contents_function(lookup->contents, lookup->address);
+    if (!function || !function->is_named)
+        return true;
+    uint8_t code[ARCH_PROLOGUE_SIZE];
+    size_t size = elf_file_read_at(lookup->contents->file, function->address, code,
+                                   MIN(lookup->address - function->address, sizeof code));
+    return arch->frame_state(cursor_over(code, size), (struct cursor){0}) == FRAME_LINKED;
+}
+
+/* Go's tables know nothing of the runtime's changes of stack, nor of the frame pointer. */
+static void adjust_for_go(const struct lookup *lookup, const struct arch *arch, struct rule *rule)
+{
+    static const struct {
+        const char *name;
+        enum rule_kind kind;
+    } special[] = {
+        {"goexit", RULE_FIRST},       {"mstart", RULE_FIRST},       {"rt0_go", RULE_FIRST},
+        {"mcall", RULE_FIRST},        {"morestack", RULE_FIRST},    {"clone", RULE_FIRST},
+        {"systemstack", RULE_LINKED}, {"asmcgocall", RULE_LINKED},  {"nanotime1", RULE_LINKED},
+        {"walltime", RULE_LINKED},    {"cgocallback", RULE_LINKED},
+    };
+    const struct function *function = contents_function(lookup->contents, lookup->address);
+    const char *name = function ? text_after(function->info.name, "runtime.") : NULL;
+    if (function &&
+        (!strcmp(function->info.name, "time.now") || !strcmp(function->info.name, "time.now.abi0")))
+        name = "walltime";
+    for (size_t i = 0; name && i < ARRAY_LENGTH(special); i++) {
+        const char *rest = text_after(name, special[i].name);
+        if (rest && (!*rest || !strcmp(rest, ".abi0"))) {
+            *rule = (struct rule){.kind = (uint8_t)special[i].kind};
+            return;
+        }
+    }
+    if (arch == &arch_x86_64 && rule->kind == RULE_PLAIN && rule->count == 1 &&
+        rule->cfa.offset > 8 && may_be_linked(lookup, arch)) {
+        rule->saves[rule->count++] = (struct save){arch->fp, BASE_CFA, true, .offset = -16};
+        rule->keeps_frame_pointer = true;
+    }
 }
 
 const struct rule *rule_source_fill(struct binary *binary, const struct arch *arch, uint64_t offset)
 {
-    struct rule rule = {.kind = RULE_NONE};
+    struct rule rule = {.kind = RULE_UNLINKED};
     struct lookup lookup;
     if (find_record(binary, arch, offset, &lookup))
         rule_reader_read(&binary->object.symbols->rule_reader, arch, &lookup.record, lookup.address,
                          &rule);
-    else if (lookup.contents && is_entry_code(lookup.contents, lookup.address))
+    else if (!lookup.contents)
+        rule.kind = RULE_BROKEN;
+    else if (is_entry_code(lookup.contents, lookup.address))
         rule.kind = RULE_FIRST;
+    else if (!make_stub_rule(&lookup, arch, &rule) && may_be_linked(&lookup, arch))
+        rule.kind = RULE_NONE;
+    if (lookup.contents && lookup.contents->is_go)
+        adjust_for_go(&lookup, arch, &rule);
     binary->was_named_without_file |= !binary_is_open(binary);
     return rule_cache_add(&binary->object.rules, offset, &rule);
 }

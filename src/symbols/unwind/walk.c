@@ -1,18 +1,8 @@
-#include "symbols/mappings.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/walk.h"
+
 #include "symbols/unwind/rule_source.h"
 
 #include <linux/perf_event.h>
-
-struct walk {
-    struct address_space *space;
-    const struct arch *arch;
-    const struct unwind_input *input;
-    struct unwind_result *result;
-    struct stack_dump dump;
-    struct frame frame;
-    uint64_t sampled_fp;
-};
 
 static const struct rule no_rule = {.kind = RULE_NONE};
 
@@ -52,11 +42,6 @@ static inline const struct mapping *add_frame(struct walk *walk, uint64_t addres
     return mapping;
 }
 
-static inline bool read_word(struct walk *walk, uint64_t address, uint64_t *value)
-{
-    return stack_dump_read(&walk->dump, address, walk->arch->word_size, value);
-}
-
 /* Each step leaves the frame as it was if it fails. A register that an epilogue has already popped
  * lies below the dump, and then keeps its value. */
 static inline bool step_plain(struct walk *walk, const struct rule *rule)
@@ -71,6 +56,8 @@ static inline bool step_plain(struct walk *walk, const struct rule *rule)
     for (const struct save *save = rule->saves + 1; save < rule->saves + rule->count; save++)
         if (read_word(walk, cfa + (uint64_t)save->offset, &frame->registers[save->target]))
             frame->known |= UINT64_C(1) << save->target;
+        else if (walk->dump.missed > walk->dump.start)
+            frame->known &= ~(UINT64_C(1) << save->target);
     frame_set(frame, arch->sp, cfa);
     frame->ip = ip & arch->address_mask;
     frame->is_interrupted = false;
@@ -114,21 +101,9 @@ static bool step_rich(struct walk *walk, const struct rule *rule)
     return true;
 }
 
-static bool step_linked(struct walk *walk)
+static bool is_linked(const struct rule *rule)
 {
-    const struct arch *arch = walk->arch;
-    struct frame *frame = &walk->frame;
-    uint64_t link = frame->registers[arch->fp], fp, ip;
-    if (!frame_knows(frame, arch->fp) || link % arch->word_size ||
-        link < frame->registers[arch->sp] || !read_word(walk, link, &fp) ||
-        !read_word(walk, link + arch->word_size, &ip))
-        return false;
-    frame->known = 0;
-    frame_set(frame, arch->fp, fp);
-    frame_set(frame, arch->sp, link + 2 * arch->word_size);
-    frame->ip = ip & arch->address_mask;
-    frame->is_interrupted = false;
-    return true;
+    return rule->keeps_frame_pointer || rule->kind == RULE_NONE || rule->kind == RULE_LINKED;
 }
 
 /* Continues on the kernel's chain from a frame that keeps a frame pointer. The chain is replayed
@@ -152,7 +127,7 @@ static void splice_chain(struct walk *walk)
             return;
         const struct rule *rule = rule_at(walk, mapping, address);
         walk->result->whole = rule->kind == RULE_FIRST;
-        if (!rule->keeps_frame_pointer && rule->kind != RULE_NONE)
+        if (!is_linked(rule))
             return;
     }
 }
@@ -165,38 +140,60 @@ static void note_missing_page(struct walk *walk)
         walk->result->missing_address = dump->start + dump->size;
 }
 
+static bool step_by_interpreter(struct walk *walk, const struct mapping *mapping, uint64_t address)
+{
+    struct frame caller = walk->frame;
+    uint8_t sp = walk->arch->sp;
+    if (!rule_source_interpret(binary_of(mapping->object), walk->arch,
+                               address - mapping->start + mapping->offset, &walk->dump, &caller) ||
+        caller.registers[sp] <= walk->frame.registers[sp])
+        return false;
+    walk->frame = caller;
+    return true;
+}
+
+static bool step_uncommon(struct walk *walk, const struct rule *rule, const struct mapping *mapping,
+                          uint64_t address)
+{
+    switch (rule->kind) {
+    case RULE_RICH:
+        /* No call precedes the code that a signal handler returns to. */
+        if (rule->is_signal_frame)
+            walk->result->frames[walk->result->count - 1] += walk->frame.ip - address;
+        return step_rich(walk, rule);
+    case RULE_GENERAL:
+        return step_by_interpreter(walk, mapping, address);
+    case RULE_NONE:
+    case RULE_UNLINKED:
+        return step_without_table(walk, rule->kind == RULE_NONE);
+    case RULE_LINKED:
+        return step_linked(walk);
+    default:
+        walk->result->whole = rule->kind == RULE_FIRST;
+        return false;
+    }
+}
+
 static void walk_dump(struct walk *walk)
 {
     struct frame *frame = &walk->frame;
-    for (bool stepped = true; stepped;) {
+    for (;;) {
         uint64_t address = frame->ip - !frame->is_interrupted;
         const struct mapping *mapping = add_frame(walk, address);
         if (!mapping)
             return;
         const struct rule *rule = rule_at(walk, mapping, address);
         walk->dump.missed = 0;
-        if (__builtin_expect(rule->kind == RULE_PLAIN, 1)) {
-            stepped = step_plain(walk, rule);
-        } else if (rule->kind == RULE_RICH) {
-            stepped = step_rich(walk, rule);
-        } else if (rule->kind == RULE_GENERAL) {
-            uint64_t sp = frame->registers[walk->arch->sp];
-            stepped = rule_source_interpret(binary_of(mapping->object), walk->arch,
-                                            address - mapping->start + mapping->offset, &walk->dump,
-                                            frame);
-            if (stepped && frame->registers[walk->arch->sp] <= sp)
-                return;
-        } else if (rule->kind == RULE_NONE || rule->kind == RULE_LINKED) {
-            stepped = step_linked(walk);
-        } else {
-            walk->result->whole = rule->kind == RULE_FIRST;
-            return;
-        }
-        if (!stepped) {
-            note_missing_page(walk);
-            if (rule->keeps_frame_pointer || rule->kind == RULE_NONE || rule->kind == RULE_LINKED)
-                splice_chain(walk);
-        }
+        if (__builtin_expect(rule->kind == RULE_PLAIN, 1)
+                ? step_plain(walk, rule)
+                : step_uncommon(walk, rule, mapping, address))
+            continue;
+        if (rule->keeps_frame_pointer && !frame_knows(frame, walk->arch->sp) && step_linked(walk))
+            continue;
+        note_missing_page(walk);
+        if (is_linked(rule))
+            splice_chain(walk);
+        return;
     }
 }
 
@@ -239,8 +236,8 @@ void unwind_user_stack(struct address_space *space, const struct unwind_input *i
     walk.space = space;
     walk.input = input;
     walk.result = result;
-    walk.arch =
-        arch_for_process(arch_native_machine(), input->register_abi == PERF_SAMPLE_REGS_ABI_32);
+    walk.arch = arch_for_process(space->symbols->origin.machine,
+                                 input->register_abi == PERF_SAMPLE_REGS_ABI_32);
     result->count = 0;
     result->whole = false;
     result->missing_address = 0;
