@@ -20,3 +20,7 @@ static inline bool profile_sum_add(uint64_t *sum, uint64_t value)
 {
     return value <= PROFILE_MAX_SUM && (*sum += value) <= PROFILE_MAX_SUM;
 }
+
+/* The object of kernel frames in files that do not name it. */
+#define KERNEL_OBJECT_NAME "[kernel.kallsyms]"
+#define NOT_A_PROFILE "is not a snapshot, a perf.data, a pprof file or folded stacks"

@@ -54,6 +54,12 @@ void export_events(const struct store *store, const struct query *query, uint16_
     *end = (uint16_t)MAX(*first + 1U, all ? store->events.count : 0);
 }
 
+const char *export_title(const struct view *view)
+{
+    const char *target = view_fact(view, FACT_TARGET);
+    return *target ? target : "Profile";
+}
+
 static void add_line(struct context *context, const char *name, const char *value)
 {
     SCOPED(free) char *clean = text_clean(value);
@@ -61,10 +67,26 @@ static void add_line(struct context *context, const char *name, const char *valu
         VEC_PUSH(&context->lines, {name, arena_strdup(&context->arena, clean)});
 }
 
+static void add_comparison(struct context *context, const struct view *view)
+{
+    const struct selection_sums *old = &view->diff->baseline->sums, *new = &view->sums;
+    if (time_is_known(old->end - old->start) && time_is_known(new->end - new->start))
+        add_line(
+            context, "window",
+            arena_printf(
+                &context->arena, "%s old, %s new%s", number_duration(old->end - old->start).text,
+                number_duration(new->end - new->start).text,
+                view->query.baseline.absolute ? "" : "; old values are scaled to the new length"));
+}
+
 static void add_window(struct context *context, const struct view *view)
 {
     const struct selection_sums *sums = &view->sums;
-    if (!view_has_duration(view))
+    if (view->diff) {
+        add_comparison(context, view);
+        return;
+    }
+    if (!time_is_known(sums->end - sums->start))
         return;
     struct number_text length = number_duration(sums->end - sums->start);
     bool is_whole = sums->start <= view->history_start && sums->end >= view->history_end;
@@ -126,11 +148,21 @@ static char *digits_before(char *end, uint64_t value, unsigned decimals)
     return end;
 }
 
-void put_number(FILE *out, uint64_t value)
+void put_period(FILE *out, const char *before, uint64_t period, unsigned decimals)
 {
-    char digits[20], *end = digits + sizeof digits;
-    const char *start = digits_before(end, value, 0);
+    for (; decimals && period % 10 == 0; decimals--)
+        period /= 10;
+    char digits[24], *end = digits + sizeof digits;
+    const char *start = digits_before(end, period, decimals);
+    fputs(before, out);
     fwrite(start, 1, (size_t)(end - start), out);
+}
+
+void put_delta(FILE *out, const char *before, struct change change, unsigned decimals)
+{
+    fputs(before, out);
+    put_period(out, change.new < change.old ? "-" : "",
+               MAX(change.old, change.new) - MIN(change.old, change.new), decimals);
 }
 
 struct number_text fixed_text(double value, unsigned decimals)

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/number.h"
-#include "model/view.h"
+#include "model/diff.h"
 
 /* The rows that the screen shows under `query`, with none left summed up as "more". */
 NEVER_NULL struct view *export_view_as_shown(const struct store *store, const struct query *query,
@@ -17,11 +17,8 @@ NEVER_NULL struct view *export_view_in_full(const struct store *store, const str
 void export_events(const struct store *store, const struct query *query, uint16_t *first,
                    uint16_t *end);
 
-/* Folded stacks and some pprof files do not say how long they took. */
-static inline bool view_has_duration(const struct view *view)
-{
-    return view->sums.end - view->sums.start >= 1000;
-}
+/* What was profiled, for a heading. */
+const char *export_title(const struct view *view);
 
 /* Lines such as ("host", "db7") and ("filters", "comm:nginx") that say what a view is of. */
 struct context {
@@ -31,7 +28,11 @@ struct context {
 void context_init(struct context *context, const struct view *view);
 void context_deinit(struct context *context);
 
-/* These are several times quicker than printf, which tells over 100,000 rows. */
-void put_number(FILE *out, uint64_t value);
+/* The rest are several times quicker than printf, which tells over 100,000 rows. */
+
+/* `before`, then a period in its file's own terms: 1500 with 3 decimals is 1.5. */
+void put_period(FILE *out, const char *before, uint64_t period, unsigned decimals);
+/* The same for new minus old. */
+void put_delta(FILE *out, const char *before, struct change change, unsigned decimals);
 /* `value`, which is not negative, with exactly `decimals` (at most 6) after the point. */
 struct number_text fixed_text(double value, unsigned decimals);

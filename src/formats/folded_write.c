@@ -2,6 +2,7 @@
 
 #include "formats/export.h"
 #include "formats/stack_tree.h"
+#include "model/unit.h"
 
 #include <string.h>
 
@@ -22,6 +23,9 @@ static void add_frame(struct buffer *frames, const struct stack_label *label)
 
 struct error *folded_write(FILE *out, const struct store *store, const struct query *query)
 {
+    if (query->event >= store->events.count)
+        return NULL;
+    unsigned decimals = unit_decimals(store_text(store, store->events.items[query->event].unit));
     SCOPED_VALUE(stack_tree_deinit) struct stack_tree tree;
     stack_tree_init(&tree, store, query);
 
@@ -41,11 +45,14 @@ struct error *folded_write(FILE *out, const struct store *store, const struct qu
         buffer_truncate(&line, ends.items[depth - 1]);
         buffer_add(&line, frames.bytes + starts[label], starts[label + 1] - starts[label]);
         ends.items[depth] = line.size;
-        if (!tree.self.items[node].period)
+        uint64_t old =
+            tree.old_self.count ? diff_scaled(tree.old_self.items[node].period, tree.old_scale) : 0;
+        if (!tree.self.items[node].period && !old)
             continue;
         fwrite(line.bytes, 1, line.size - 1, out);
-        fputc(' ', out);
-        put_number(out, tree.self.items[node].period);
+        if (tree.old_self.count)
+            put_period(out, " ", old, decimals);
+        put_period(out, " ", tree.self.items[node].period, decimals);
         fputc('\n', out);
     }
     return NULL;

@@ -2,10 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/csv.h"
 #include "formats/folded.h"
 #include "formats/json.h"
+#include "formats/pprof.h"
 #include "formats/snapshot.h"
 #include "formats/text.h"
+#include "formats/web.h"
 
 #include <stdio_ext.h>
 #include <string.h>
@@ -14,7 +17,13 @@ const struct format formats[] = {
     {"ptop", ".ptop", "a snapshot of all the data, which ptop reopens", true, snapshot_write},
     {"text", ".txt", "the view, with its context", false, text_write},
     {"json", ".json", "every event's rows and the counters", false, json_write},
+    {"csv", ".csv", "the rows, for a spreadsheet", false, csv_write},
     {"folded", ".folded", "one stack a line, for flame graph tools", false, folded_write},
+    {"pprof", ".pb.gz", "for go tool pprof, Pyroscope and Parca", true, pprof_write,
+     .carries_lines = true},
+    {"svg", ".svg", "a flame graph that zooms and searches", false, svg_write},
+    {"html", ".html", "one page with the counters, the flame graph and the tree", false,
+     html_write},
     {NULL},
 };
 

@@ -8,6 +8,7 @@ struct format {
     bool binary; /* not for a terminal */
     /* Writes what `query` shows of the sealed data. The caller checks the stream for errors. */
     struct error *(*write)(FILE *out, const struct store *store, const struct query *query);
+    bool carries_lines; /* whatever the query, so the frames' locations should be read first */
 };
 
 /* The table ends with a NULL name. */

@@ -3,6 +3,7 @@
 
 #include "formats/export.h"
 #include "model/counters/summary.h"
+#include "model/unit.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -41,8 +42,7 @@ static void put_string_field(FILE *out, const char *before, const char *clean)
 
 static void put_number_field(FILE *out, const char *before, uint64_t value)
 {
-    fputs(before, out);
-    put_number(out, value);
+    put_period(out, before, value, 0);
 }
 
 static void put_keys(FILE *out, const struct row *row)
@@ -70,16 +70,30 @@ static void put_keys(FILE *out, const struct row *row)
     }
 }
 
-static void put_values(FILE *out, const struct view *view, const struct row *row)
+static void put_change(FILE *out, struct change change, unsigned decimals)
+{
+    put_period(out, ", \"old\": ", change.old, decimals);
+    put_period(out, ", \"new\": ", change.new, decimals);
+    put_delta(out, ", \"delta\": ", change, decimals);
+    fputs(change.significant ? ", \"significant\": true" : ", \"significant\": false", out);
+}
+
+static void put_values(FILE *out, const struct view *view, const struct row *row, unsigned decimals)
 {
     put_number_field(out, ", \"samples\": ", row->samples);
-    put_number_field(out, ", \"self\": ", row->self);
-    put_number_field(out, ", \"total\": ", row->total);
+    if (view->diff) {
+        struct change change = view->diff->changes.items[row - view->rows.items];
+        put_number_field(out, ", \"old_samples\": ", change.old_samples);
+        put_change(out, change, decimals);
+        return;
+    }
+    put_period(out, ", \"self\": ", row->self, decimals);
+    put_period(out, ", \"total\": ", row->total, decimals);
     fputs(", \"percent\": ", out);
     fputs(fixed_text(view_percent(view, row->self), 6).text, out);
 }
 
-static void put_rows(FILE *out, const struct view *view)
+static void put_rows(FILE *out, const struct view *view, unsigned decimals)
 {
     fputs("\"rows\": [", out);
     for (size_t i = 0; i < view->rows.count; i++) {
@@ -88,7 +102,7 @@ static void put_rows(FILE *out, const struct view *view)
         for (size_t depth = 0; depth < row->depth; depth++)
             fputs("  ", out);
         put_keys(out, row);
-        put_values(out, view, row);
+        put_values(out, view, row, decimals);
         fputs(", \"rows\": [", out);
         bool is_last = i + 1 == view->rows.count;
         int ended = row->depth + 1 - (is_last ? 0 : row[1].depth);
@@ -103,16 +117,19 @@ static void put_rows(FILE *out, const struct view *view)
 static void put_event(FILE *out, const struct view *view)
 {
     const struct view_event *event = &view->events.items[view->query.event];
+    unsigned decimals = unit_decimals(event->unit);
     put_string_field(out, "\n    {\"name\": ", event->name);
-    put_string_field(out, ", \"unit\": ", event->unit);
+    put_string_field(out, ", \"unit\": ", unit_base(event->unit));
     put_number_field(out, ", \"samples\": ", view->sums.samples);
-    put_number_field(out, ", \"period\": ", view->sums.period);
-    put_number_field(out, ", \"shown_period\": ", view->sums.shown_period);
+    put_period(out, ", \"period\": ", view->sums.period, decimals);
+    put_period(out, ", \"shown_period\": ", view->sums.shown_period, decimals);
     put_number_field(out, ", \"lost\": ", view->sums.tally.lost);
     put_number_field(out, ", \"throttled\": ", view->sums.tally.throttled);
     put_number_field(out, ", \"whole_stacks\": ", view->sums.tally.whole_stacks);
+    if (view->diff)
+        put_change(out, view->diff->total, decimals);
     fputs(", ", out);
-    put_rows(out, view);
+    put_rows(out, view, decimals);
     fputc('}', out);
 }
 
@@ -139,7 +156,9 @@ static void put_counters(FILE *out, const struct counter_summary *counters)
 static void put_context(FILE *out, const struct view *view)
 {
     put_real(out, "{\n  \"version\": 1,\n  \"duration_s\": ",
-             view_has_duration(view) ? (double)(view->sums.end - view->sums.start) / 1e9 : NAN);
+             time_is_known(view->sums.end - view->sums.start)
+                 ? (double)(view->sums.end - view->sums.start) / 1e9
+                 : NAN);
     fputs(",\n  \"facts\": {", out);
     VEC_FOR_EACH (fact, &view->facts) {
         put_string_field(out, fact == view->facts.items ? "" : ", ", fact->name);

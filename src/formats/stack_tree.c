@@ -102,7 +102,8 @@ static uint32_t find_node(struct builder *builder, uint32_t top, stack_id stack)
     return node;
 }
 
-static void add_cells(struct builder *builder, const struct selection *selection)
+static void add_cells(struct builder *builder, const struct selection *selection, bool with_threads,
+                      weight_list *self)
 {
     struct stack_tree *tree = builder->tree;
     const struct store *store = builder->store;
@@ -110,17 +111,29 @@ static void add_cells(struct builder *builder, const struct selection *selection
     VEC_FOR_EACH (each, &selection->cells) {
         const struct cell *cell = *each;
         string_id comm = store->tasks.items[cell->task].comm;
-        if (comm && !task_tops[cell->task]) {
+        if (with_threads && comm && !task_tops[cell->task]) {
             struct stack_label label = {.text = store_text(store, comm), .is_thread = true};
             task_tops[cell->task] =
                 find_child(builder, STACK_NODE_ROOT, find_label(builder, label));
         }
         uint32_t node = find_node(builder, task_tops[cell->task], cell->stack);
-        VEC_EXTEND(&tree->self, tree->nodes.count);
-        tree->self.items[node].samples += cell->samples;
-        tree->self.items[node].period += cell->period;
+        VEC_EXTEND(self, tree->nodes.count);
+        self->items[node].samples += cell->samples;
+        self->items[node].period += cell->period;
     }
-    VEC_EXTEND(&tree->self, tree->nodes.count);
+}
+
+/* A renamed program has other thread names, under which no stack would match. */
+static bool share_a_thread_name(const struct store *store, const struct selection *old,
+                                const struct selection *new)
+{
+    SCOPED(free) bool *seen = xcalloc(store->strings.count, sizeof *seen);
+    VEC_FOR_EACH (cell, &old->cells)
+        seen[store->tasks.items[(*cell)->task].comm] = true;
+    VEC_FOR_EACH (cell, &new->cells)
+        if (seen[store->tasks.items[(*cell)->task].comm])
+            return true;
+    return false;
 }
 
 static int compare_labels(const void *first, const void *second, void *tree)
@@ -178,10 +191,24 @@ void stack_tree_init(struct stack_tree *tree, const struct store *store, const s
     VEC_PUSH(&tree->labels, {.text = "all", .is_thread = true});
     VEC_PUSH(&tree->nodes, {0});
 
-    SCOPED_VALUE(selection_deinit) struct selection selection;
-    selection_init(&selection, store, query);
-    tree->sums = selection.sums;
-    add_cells(&builder, &selection);
+    struct comparison sides = diff_sides(store, query);
+    struct query side = *query;
+    side.window = sides.new;
+    SCOPED_VALUE(selection_deinit) struct selection new;
+    selection_init(&new, store, &side);
+    if (query_has_baseline(query)) {
+        side.window = sides.old;
+        SCOPED_VALUE(selection_deinit) struct selection old;
+        selection_init(&old, store, &side);
+        bool with_threads = share_a_thread_name(store, &old, &new);
+        add_cells(&builder, &old, with_threads, &tree->old_self);
+        add_cells(&builder, &new, with_threads, &tree->self);
+        VEC_EXTEND(&tree->old_self, tree->nodes.count);
+        tree->old_scale = sides.scale;
+    } else {
+        add_cells(&builder, &new, true, &tree->self);
+    }
+    VEC_EXTEND(&tree->self, tree->nodes.count);
     sort_siblings(tree);
 }
 
@@ -190,4 +217,5 @@ void stack_tree_deinit(struct stack_tree *tree)
     VEC_FREE(&tree->labels);
     VEC_FREE(&tree->nodes);
     VEC_FREE(&tree->self);
+    VEC_FREE(&tree->old_self);
 }

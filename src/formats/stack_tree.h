@@ -2,7 +2,7 @@
  * function's. Stacks that read the same are one path, wherever their code lies. */
 #pragma once
 
-#include "model/selection.h"
+#include "model/diff.h"
 
 enum { STACK_NODE_ROOT = 0 };
 
@@ -18,18 +18,19 @@ struct stack_node {
     uint32_t first_child, next_sibling; /* or 0 */
 };
 
-struct stack_weight {
-    uint64_t samples, period;
-};
+typedef VEC(struct weight) weight_list;
 
 struct stack_tree {
     VEC(struct stack_label) labels;
     VEC(struct stack_node) nodes;
-    VEC(struct stack_weight) self; /* for each node */
-    struct selection_sums sums;
+    weight_list self; /* for each node */
+    /* Where the query has a baseline: the same for it, and what makes the two comparable. */
+    weight_list old_self;
+    double old_scale;
 };
 
-/* Siblings are in the order of their names. A thread with no name has no node. */
+/* Siblings are in the order of their names. A thread with no name has no node, and neither has any
+ * in a comparison whose sides share no thread name. */
 void stack_tree_init(struct stack_tree *tree, const struct store *store, const struct query *query);
 void stack_tree_deinit(struct stack_tree *tree);
 

@@ -2,6 +2,7 @@
 
 #include "formats/export.h"
 #include "model/counters/summary.h"
+#include "model/unit.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -39,13 +40,47 @@ static bool has_totals(const struct view *view)
 
 static bool has_only_self(const struct view *view)
 {
-    return !view->has_totals;
+    return !view->has_totals && !view->diff;
+}
+
+static bool compares(const struct view *view)
+{
+    return view->diff;
+}
+
+static struct change change_of(const struct view *view, const struct row *row)
+{
+    return view->diff->changes.items[row - view->rows.items];
+}
+
+static struct number_text old_text(const struct view *view, const struct row *row)
+{
+    return unit_amount(change_of(view, row).old, view_unit(view));
+}
+
+static struct number_text new_text(const struct view *view, const struct row *row)
+{
+    return unit_amount(change_of(view, row).new, view_unit(view));
+}
+
+static struct number_text delta_text(const struct view *view, const struct row *row)
+{
+    return change_text(change_of(view, row));
+}
+
+static struct number_text verdict_text(const struct view *view, const struct row *row)
+{
+    struct change change = change_of(view, row);
+    if (!change.significant)
+        return (struct number_text){"noise"};
+    return change.new > change.old ? (struct number_text){"MORE"} : (struct number_text){"LESS"};
 }
 
 static const struct value_column value_columns[] = {
-    {"Children", has_totals, total_text},
-    {"    Self", has_totals, self_text},
-    {"Overhead", has_only_self, self_text},
+    {"Children", has_totals, total_text},   {"    Self", has_totals, self_text},
+    {"Overhead", has_only_self, self_text}, {"     Old", compares, old_text},
+    {"     New", compares, new_text},       {"  Change", compares, delta_text},
+    {"Verdict", compares, verdict_text},
 };
 
 struct layout {
@@ -206,19 +241,33 @@ static void write_sample_count(FILE *out, uint64_t count)
     fprintf(out, "%" PRIu64 "%c", count, *unit);
 }
 
-static void write_event(FILE *out, const struct view *view)
+static void write_sums(FILE *out, const struct view *view)
 {
-    if (!view->events.count) {
-        fputs("#\n# No samples were recorded.\n", out);
-        return;
-    }
     const struct selection_sums *sums = &view->sums;
     bool absolute = view->query.absolute;
     fprintf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n# Samples: ", sums->tally.lost);
     write_sample_count(out, absolute ? sums->samples : sums->shown_samples);
     fprintf(out, " of event '%s'\n# Event count (approx.): %" PRIu64 "\n#\n",
             view->events.items[view->query.event].name,
-            absolute ? sums->period : sums->shown_period);
+            (absolute ? sums->period : sums->shown_period) /
+                unit_scale(unit_decimals(view_unit(view))));
+}
+
+static void write_total_change(FILE *out, const struct view *view)
+{
+    struct change total = view->diff->total;
+    fprintf(out, "#\n# Samples: %s old and %s new of event '%s'\n# Total: %s\n#\n",
+            number_grouped(total.old_samples).text, number_grouped(view->sums.shown_samples).text,
+            view->events.items[view->query.event].name, change_phrase(total, view_unit(view)).text);
+}
+
+static void write_event(FILE *out, const struct view *view)
+{
+    if (!view->events.count) {
+        fputs("#\n# No samples were recorded.\n", out);
+        return;
+    }
+    (view->diff ? write_total_change : write_sums)(out, view);
 
     SCOPED_VALUE(layout_deinit) struct layout layout;
     layout_init(&layout, view);

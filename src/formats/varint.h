@@ -3,15 +3,20 @@
 
 #include "base/buffer.h"
 
-static inline size_t varint_size(uint64_t value)
+enum { VARINT_MOST_BYTES = 10 };
+
+/* Returns how many bytes it took. */
+static inline size_t varint_put(uint8_t *out, uint64_t value)
 {
-    return (size_t)(63 - __builtin_clzll(value | 1)) / 7 + 1;
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        out[size++] = (uint8_t)(value | 0x80);
+    out[size++] = (uint8_t)value;
+    return size;
 }
 
 static inline void varint_add(struct buffer *out, uint64_t value)
 {
-    uint8_t *at = (uint8_t *)buffer_extend(out, varint_size(value));
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (uint8_t)(value | 0x80);
-    *at = (uint8_t)value;
+    size_t size = (size_t)(63 - __builtin_clzll(value | 1)) / 7 + 1;
+    varint_put((uint8_t *)buffer_extend(out, size), value);
 }

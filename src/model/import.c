@@ -42,7 +42,7 @@ static object_id import_object(struct import *import, object_id id)
     return import->objects[id] - 1;
 }
 
-static function_id import_function(struct import *import, function_id id)
+function_id import_function(struct import *import, function_id id)
 {
     if (!import->functions[id]) {
         const struct function *function = &import->from->functions.items[id];
@@ -81,9 +81,7 @@ frame_id import_frame(struct import *import, frame_id id)
         frame.object = import_object(import, frame.object);
         frame.function = import_function(import, frame.function);
         frame.location = import_location(import, frame.location);
-        frame_id copy = store_frame(import->to, frame.object, frame.offset);
-        import->to->frames.items[copy] = frame;
-        import->frames[id] = copy + 1;
+        import->frames[id] = store_named_frame(import->to, frame) + 1;
     }
     return import->frames[id] - 1;
 }
@@ -108,6 +106,7 @@ task_id import_task(struct import *import, task_id id)
         struct task task = import->from->tasks.items[id];
         task.comm = import_string(import, task.comm);
         task.cgroup = import_string(import, task.cgroup);
+        task.file = task.file ? import_string(import, task.file) : import->file;
         import->tasks[id] = store_task(import->to, task) + 1;
     }
     return import->tasks[id] - 1;

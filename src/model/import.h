@@ -9,12 +9,14 @@ struct import {
     /* The new id plus one, by the old id. */
     uint32_t *strings, *objects, *functions, *locations, *frames, *stacks, *tasks;
     VEC(uint32_t) pending;
+    string_id file; /* in `to`: for threads that have none */
 };
 
 void import_init(struct import *import, struct store *to, const struct store *from);
 void import_deinit(struct import *import);
 
 string_id import_string(struct import *import, string_id id);
+function_id import_function(struct import *import, function_id id);
 frame_id import_frame(struct import *import, frame_id id);
 stack_id import_stack(struct import *import, stack_id id);
 task_id import_task(struct import *import, task_id id);

@@ -29,10 +29,18 @@ struct window {
     uint64_t length; /* 0 reaches back to the start */
 };
 
+/* An earlier time to compare with; see diff.h. */
+struct baseline {
+    struct window window; /* there is a baseline if this has an end */
+    bool to_rest;         /* compared with all that follows it, whatever the query's window */
+    bool absolute;        /* sums are compared as they are, not as rates */
+};
+
 struct query {
     enum view_kind view;
     uint16_t event;
     struct window window;
+    struct baseline baseline;
     string_list filters; /* terms that filter_check accepts; others are ignored */
 
     struct key_list levels;
@@ -56,6 +64,11 @@ void query_init(struct query *query);
 void query_deinit(struct query *query);
 /* `copy` must not be initialised. */
 void query_copy(struct query *copy, const struct query *query);
+
+static inline bool query_has_baseline(const struct query *query)
+{
+    return query->baseline.window.end;
+}
 
 /* Whether its view depends on frames' locations, which the engine reads only on demand. */
 bool query_needs_lines(const struct query *query);

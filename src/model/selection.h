@@ -7,6 +7,12 @@ struct time_range {
     uint64_t start, end;
 };
 
+/* Folded stacks and some pprof files do not say how long they took, and get a mere moment. */
+static inline bool time_is_known(uint64_t length)
+{
+    return length >= 1000;
+}
+
 /* The part of the store's sealed time that `window` stands for. No slice lies across its edges. */
 struct time_range window_bounds(const struct store *store, struct window window);
 

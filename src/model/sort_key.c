@@ -65,6 +65,7 @@ static struct key_value number_value(int64_t number, const char *detail, struct 
 
 STRING_KEY(comm, task_of(point)->comm)
 STRING_KEY(cgroup, task_of(point)->cgroup)
+STRING_KEY(file, task_of(point)->file)
 STRING_KEY(dso, object_name_of(point))
 STRING_KEY(srcfile, location_of(point)->file)
 NUMBER_KEY(pid, task_of(point)->pid, store_text(point->store, task_of(point)->comm))

@@ -11,6 +11,7 @@
     X(TID, tid, "thread", "Tid", "tid", KEY_IS_NUMBER, "thread")                                   \
     X(CPU, cpu, NULL, "CPU", "cpu", KEY_IS_NUMBER, "processor")                                    \
     X(CGROUP, cgroup, NULL, "Cgroup", "cgroup", 0, "container, systemd unit or control group")     \
+    X(FILE, file, NULL, "File", "file", 0, "input file, where several are opened together")        \
     X(DSO, dso, NULL, "Shared Object", "dso", KEY_OF_CODE, "program or library")                   \
     X(SYMBOL, symbol, "sym", "Symbol", "sym", KEY_OF_CODE, "function")                             \
     X(SRCFILE, srcfile, NULL, "Source File", "srcfile", KEY_OF_CODE | KEY_NEEDS_LINES,             \

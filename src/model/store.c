@@ -212,6 +212,20 @@ frame_id store_frame(struct store *store, object_id object, uint64_t offset)
     return id;
 }
 
+frame_id store_named_frame(struct store *store, struct frame frame)
+{
+    for (;; frame.offset =
+                hash_pair(frame.offset, (uint64_t)frame.function << 32 | frame.location) >> 2) {
+        size_t count = store->frames.count;
+        frame_id id = store_frame(store, frame.object, frame.offset);
+        struct frame *known = &store->frames.items[id];
+        if (store->frames.count > count)
+            *known = frame;
+        if (known->function == frame.function && known->location == frame.location)
+            return id;
+    }
+}
+
 static bool stack_is(const struct store *store, stack_id id, stack_id parent, frame_id frame)
 {
     return store->stacks.items[id].parent == parent && store->stacks.items[id].frame == frame;

@@ -79,6 +79,7 @@ struct task {
     int32_t pid, tid;
     string_id comm;
     string_id cgroup;
+    string_id file; /* that it came from, where several were merged */
 };
 
 /* Samples that are alike. A slice may hold equal cells more than once. */
@@ -162,6 +163,9 @@ function_id store_function(struct store *store, object_id object, string_id name
 location_id store_location(struct store *store, struct location location);
 /* A new frame has FUNCTION_UNKNOWN until the caller sets it; it is new if `frames.count` grew. */
 frame_id store_frame(struct store *store, object_id object, uint64_t offset);
+/* A frame with this function and location. Where another function has its address, as it may when
+ * files are merged, it gets a made-up offset. */
+frame_id store_named_frame(struct store *store, struct frame frame);
 stack_id store_stack(struct store *store, stack_id parent, frame_id frame);
 task_id store_task(struct store *store, struct task task);
 

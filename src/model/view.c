@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/counters/summary.h"
+#include "model/diff.h"
 #include "model/filter.h"
 #include "model/term.h"
 #include "model/views/levels.h"
@@ -47,7 +48,8 @@ static void add_context(struct view *view, const struct store *store)
 
 static double cpus_per_period(const struct view *view)
 {
-    if (!view->events.count || view->sums.end <= view->sums.start || !view->sums.period)
+    if (!view->events.count || !time_is_known(view->sums.end - view->sums.start) ||
+        !view->sums.period)
         return 0;
     const struct view_event *event = &view->events.items[view->query.event];
     if (strcmp(event->unit, "ns") == 0)
@@ -92,6 +94,8 @@ static void add_advice(struct view *view, const struct store *store,
 
 struct view *view_create(const struct store *store, const struct query *query)
 {
+    if (query_has_baseline(query) && (query->view == VIEW_TREE || query->view == VIEW_FUNCTIONS))
+        return diff_view_create(store, query);
     struct view *view = xcalloc(1, sizeof *view);
     view->text = store_share_text(store);
     query_copy(&view->query, query);
@@ -123,6 +127,7 @@ void view_destroy(struct view *view)
     VEC_FREE(&view->notices);
     VEC_FREE(&view->advice);
     counter_summary_destroy(view->counters);
+    diff_destroy(view->diff);
     arena_deinit(&view->arena);
     shared_text_release(view->text);
     free(view);
@@ -132,6 +137,11 @@ double view_percent(const struct view *view, uint64_t period)
 {
     uint64_t whole = view->query.absolute ? view->sums.period : view->sums.shown_period;
     return whole ? 100 * ((double)period / (double)whole) : 0;
+}
+
+const char *view_unit(const struct view *view)
+{
+    return view->events.count ? view->events.items[view->query.event].unit : "";
 }
 
 const char *view_fact(const struct view *view, const char *name)

@@ -64,6 +64,8 @@ struct view {
     VEC(const char *) advice;         /* for objects that hold much unnamed code, the worst first */
     struct counter_summary *counters; /* over the window; NULL when nothing was counted */
 
+    struct diff *diff; /* NULL unless it compares with a baseline; see diff.h */
+
     struct arena arena;
     struct shared_text *text;
 };
@@ -74,6 +76,8 @@ DEFINE_SCOPED(view_destroy, struct view *)
 
 /* `period` as a percentage of the query's denominator. */
 double view_percent(const struct view *view, uint64_t period);
+/* Of its event's periods; "" when there is no event. */
+const char *view_unit(const struct view *view);
 /* "" when there is none. */
 const char *view_fact(const struct view *view, const char *name);
 /* The index of the row with this id, or ROW_NONE. */

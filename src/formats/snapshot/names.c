@@ -133,6 +133,7 @@ void section_tasks(struct table *table)
         task.tid = table_int32(table, task.tid);
         task.comm = table_id(table, ID_STRING, task.comm);
         task.cgroup = table_id(table, ID_STRING, task.cgroup);
+        task.file = table_id(table, ID_STRING, task.file);
         if (table_keeps(table))
             table_define(table, ID_TASK, store_task(store, task));
     }

@@ -33,6 +33,10 @@ void section_query(struct table *table)
     query.selected = table_number(table, query.selected, UINT64_MAX);
     query.page_rows = (uint32_t)table_number(table, query.page_rows, UINT32_MAX);
     query.counter_split = transfer_choice(table, query.counter_split, COUNTER_SPLIT_COUNT);
+    query.baseline.window.end = table_number(table, query.baseline.window.end, UINT64_MAX);
+    query.baseline.window.length = table_number(table, query.baseline.window.length, UINT64_MAX);
+    query.baseline.to_rest = table_flag(table, query.baseline.to_rest);
+    query.baseline.absolute = table_flag(table, query.baseline.absolute);
     table_require(table, query.percent_limit >= 0 && query.percent_limit <= 100);
     if (!table_keeps(table))
         return;
