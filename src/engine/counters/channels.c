@@ -1,5 +1,6 @@
 #include "engine/counters/channels.h"
 
+#include "base/file.h"
 #include "engine/events/open.h"
 
 #include <errno.h>
@@ -59,6 +60,20 @@ static int open_slot(const struct event_host *host, struct slot *slot, struct ev
     return fd;
 }
 
+/* The kernel checks permissions first, but no permission would help with an event that is not
+ * there. Our own thread needs the least. */
+static struct error *refusal_of(const struct event_host *host, const struct slot *slot,
+                                struct event_place place, int errnum)
+{
+    if (errnum == EACCES && slot->attr.type != PERF_TYPE_SOFTWARE) {
+        struct perf_event_attr attr = slot->attr;
+        attr.disabled = 1;
+        SCOPED(close) int fd = event_open(host, &attr, (struct event_place){0, -1, -1}, false);
+        errnum = fd < 0 && errno == ENOENT ? ENOENT : errnum;
+    }
+    return event_refusal(host, slot->event->name, &slot->attr, place, errnum);
+}
+
 static struct error *open_group(struct channels *channels, const slot_list *slots,
                                 struct slot **members, size_t count, const struct place *place,
                                 bool has_reference)
@@ -81,7 +96,7 @@ static struct error *open_group(struct channels *channels, const slot_list *slot
         if (fd < 0) {
             /* A thread may end at any moment. */
             if (errno != ESRCH)
-                slot->refusal = event_refusal(host, slot->event->name, &slot->attr, where, errno);
+                slot->refusal = refusal_of(host, slot, where, errno);
             continue;
         }
         size_t index = VEC_PUSH(&channels->items, (struct channel){

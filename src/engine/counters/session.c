@@ -163,6 +163,26 @@ static struct error *run_all(struct session *session)
     return NULL;
 }
 
+/* A group can open and yet never find enough free counters. */
+static void explain_starved(const struct session *session)
+{
+    const struct counter_log *log = session->log;
+    if (!log->intervals.count || log->timing == TIMING_INTERVALS)
+        return;
+    VEC_FOR_EACH (reading, &VEC_LAST(&log->intervals).readings) {
+        const struct counter *counter = &log->counters.items[reading->counter];
+        if (reading->running || counter->shares_time)
+            continue;
+        bool has_watchdog =
+            host_number(session->options->counting.host, 0, "/proc/sys/kernel/nmi_watchdog");
+        VEC_PUSH(&session->result->notes,
+                 xasprintf("%s never got a counter; use smaller groups or a longer run%s",
+                           counter->name,
+                           has_watchdog ? ", or free one: sudo sysctl kernel.nmi_watchdog=0" : ""));
+        return;
+    }
+}
+
 struct error *session_run(const struct session_options *options, struct counter_log *log,
                           struct session_result *result)
 {
@@ -175,5 +195,6 @@ struct error *session_run(const struct session_options *options, struct counter_
     if (!error)
         error = run_all(&session);
     waiter_deinit(&session.waiter);
+    explain_starved(&session);
     return error;
 }

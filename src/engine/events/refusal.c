@@ -62,7 +62,7 @@ static struct error *explain_unsupported(const struct event_host *host,
     bool is_hardware = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
                        attr->type == PERF_TYPE_RAW;
     if (is_hardware && !cores.count)
-        return error_new("this machine has no hardware counters, as is usual in a VM\n"
+        return error_new("this machine has no hardware counters\n"
                          "use a software event such as cpu-clock; 'ptop list' shows them");
     if (errnum == ENODEV && place.cpu >= 0)
         return error_new("CPU %d is offline or lacks this event\nchoose other CPUs with -C",
