@@ -66,8 +66,8 @@ TEST(multiplexed_counts_are_scaled)
     assert_prints(fake, "-x, true", "3000000000,,cycles,500000000,50.00,3.000,GHz\n");
     assert_prints(fake, "-x, --no-scale true", "1500000000,,cycles,500000000,50.00,");
     assert_prints(fake, "true", "GHz                      (50.00%)\n");
-    assert_prints(fake, "-x, -C0 -I1 --interval-count 3 --summary",
-                  "summary,9000000000,,cycles,1500000000,50.00,");
+    assert_prints(fake, "-x, -a -I1 --interval-count 3 --summary",
+                  "summary,72000000000,,cycles,12000000000,50.00,");
 }
 
 TEST(a_group_is_stopped_and_then_read_in_one_call)
@@ -116,9 +116,9 @@ TEST(each_hybrid_cpu_counts_its_own_type)
 {
     HYBRID_HOST(fake);
     assert_prints(fake, "-x, -a -e cycles true", "24000000000,,cycles,8000000000,100.00,,\n");
-    assert_prints(fake, "-x, -C3,4 -A --no-merge -e cpu-clock,cycles true",
-                  "CPU4,2000000000,,cpu_atom/cycles/,1000000000,100.00,2.000,GHz\n"
-                  "CPU3,4000000000,,cpu_core/cycles/,1000000000,100.00,4.000,GHz\n");
+    assert_prints(fake, "-x, -a -A --no-merge -e cpu-clock,cycles true",
+                  "CPU7,2000000000,,cpu_atom/cycles/,1000000000,100.00,2.000,GHz\n"
+                  "CPU0,4000000000,,cpu_core/cycles/,1000000000,100.00,4.000,GHz\n");
     RUN_RESULT merged = fake_run(fake, stat_main, "-x, -a -e cpu-clock,cpu_atom/cycles/ true");
     assert_lacks(merged.err, "GHz");
 }
