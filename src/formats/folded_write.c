@@ -38,6 +38,7 @@ struct error *folded_write(FILE *out, const struct store *store, const struct qu
 
     SCOPED_VALUE(buffer_deinit) struct buffer line = {0};
     SCOPED(vec) VEC(size_t) ends = {0}; /* of the line, at each depth */
+    VEC_PUSH(&ends, 0);
     size_t depth = 0;
     for (uint32_t node = 0; (node = stack_tree_next(&tree, node, true, &depth));) {
         uint32_t label = tree.nodes.items[node].label;

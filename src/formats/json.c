@@ -173,7 +173,7 @@ static void put_context(FILE *out, const struct view *view)
 
 struct error *json_write(FILE *out, const struct store *store, const struct query *query)
 {
-    for (uint16_t event = 0; event < MAX(store->events.count, 1); event++) {
+    for (uint16_t event = 0; event < (uint16_t)MAX(store->events.count, 1); event++) {
         SCOPED(view_destroy) struct view *view = export_view_in_full(store, query, event, true);
         if (!event)
             put_context(out, view);

@@ -12,7 +12,7 @@
 static bool looks_like_text(const uint8_t *bytes, size_t size)
 {
     for (size_t i = 0; i < MIN(size, 32); i++)
-        if (bytes[i] < ' ' && !memchr("\t\r\n\x1b", bytes[i], 4))
+        if (bytes[i] < ' ' && (!bytes[i] || !strchr("\t\r\n\x1b", bytes[i])))
             return false;
     return true;
 }

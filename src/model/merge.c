@@ -79,8 +79,8 @@ static uint64_t period_factor(const struct merger *merger, const struct side *si
 static bool add_cells(struct merger *merger, struct side *side, const struct slice *from)
 {
     struct slice *to = &VEC_LAST(&merger->store->slices);
-    for (uint16_t event = 0; event < MIN(from->tallies.count, side->input.store->events.count);
-         event++)
+    for (uint16_t event = 0;
+         event < (uint16_t)MIN(from->tallies.count, side->input.store->events.count); event++)
         if (side->events[event] != NO_EVENT)
             tally_add(slice_tally(to, side->events[event]), from->tallies.items[event]);
     uint16_t last_event = NO_EVENT;

@@ -103,8 +103,7 @@ TEST(files_as_people_save_them_read_the_same)
         "app;main;a b 3\napp;main;c 4",
         "app;main;a b 3\r\napp;main;c 4\r\n",
         "app;main;a b 3\rapp;main;c 4\r",
-        "\xef\xbb\xbf"
-        "app;main;a b 3\napp;main;c 4\n",
+        "\357\273\277app;main;a b 3\napp;main;c 4\n",
         "\n\n  app;main;a b   3  \n \t\n# a comment\napp; main; c\t4\n\n",
         "app;main;c; 4.0\napp;main;a b 1\napp;main;a b 2e0\napp;idle 0\n",
     };

@@ -183,7 +183,7 @@ void section_stacks(struct table *table)
 
     SCOPED(vec) VEC(struct step) path = {0};
     VEC_PUSH(&path, step_into(transfer, STACK_ROOT, transfer->ids[ID_FRAME].count));
-    for (size_t i = 0; table_row(table, i, order.count - 1); i++) {
+    for (size_t i = 0; table_row(table, i, order.count ? order.count - 1 : 0); i++) {
         stack_id id = TABLE_ITEM(table, &order, i + 1);
         size_t returns = 0;
         while (id && path.items[path.count - 1 - returns].stack != store->stacks.items[id].parent)

@@ -197,7 +197,7 @@ struct error *html_write(FILE *out, const struct store *store, const struct quer
 {
     struct query nested = *query;
     nested.hierarchy = true;
-    for (uint16_t event = 0; event < MAX(store->events.count, 1); event++) {
+    for (uint16_t event = 0; event < (uint16_t)MAX(store->events.count, 1); event++) {
         SCOPED(view_destroy) struct view *view = export_view_in_full(store, &nested, event, true);
         if (!event) {
             write_context(out, view);

@@ -13,7 +13,8 @@ struct pair {
 
 struct pairing {
     struct view *view;
-    VEC(struct pair) pairs;
+    struct pair *pairs;
+    size_t count;
     struct judge judge;
     uint32_t *order;  /* of the pairs: siblings together, the largest change first */
     uint32_t *starts; /* in `order`, of the top level and then of each pair's children */
@@ -21,7 +22,7 @@ struct pairing {
 
 static void pairing_deinit(struct pairing *pairing)
 {
-    VEC_FREE(&pairing->pairs);
+    free(pairing->pairs);
     free(pairing->order);
     free(pairing->starts);
 }
@@ -34,20 +35,24 @@ static struct weight weight_of(const struct row *row)
 static void pair_rows(struct pairing *pairing, const struct view *old, const struct view *new)
 {
     SCOPED_VALUE(map_deinit) struct map places = {0};
-    VEC_FOR_EACH (row, &new->rows)
-        map_at(&places, row->id)->number = VEC_PUSH(&pairing->pairs, {*row}) + 1;
+    struct pair *pairs = pairing->pairs = xcalloc(old->rows.count + new->rows.count, sizeof *pairs);
+    VEC_FOR_EACH (row, &new->rows) {
+        pairs[pairing->count].row = *row;
+        map_at(&places, row->id)->number = ++pairing->count;
+    }
     VEC_FOR_EACH (row, &old->rows) {
         union map_value *place = map_at(&places, row->id);
         if (!place->number) {
-            struct row gone = *row;
-            gone.samples = gone.self = gone.total = 0;
-            memset(gone.trend, 0, sizeof gone.trend);
+            struct row *gone = &pairs[pairing->count].row;
+            place->number = ++pairing->count;
+            *gone = *row;
+            gone->samples = gone->self = gone->total = 0;
+            memset(gone->trend, 0, sizeof gone->trend);
             if (row->parent != ROW_NONE)
-                gone.parent =
+                gone->parent =
                     (uint32_t)map_find(&places, old->rows.items[row->parent].id)->number - 1;
-            place->number = VEC_PUSH(&pairing->pairs, {gone}) + 1;
         }
-        pairing->pairs.items[place->number - 1].old = weight_of(row);
+        pairs[place->number - 1].old = weight_of(row);
     }
 }
 
@@ -55,9 +60,9 @@ static void judge_pairs(struct pairing *pairing)
 {
     struct judge *judge = &pairing->judge;
     pairing->view->diff->total = judge_change(judge, judge->old, judge->new);
-    VEC_FOR_EACH (pair, &pairing->pairs)
+    for (struct pair *pair = pairing->pairs; pair < pairing->pairs + pairing->count; pair++)
         judge_offer(judge, pair->old, weight_of(&pair->row));
-    VEC_FOR_EACH (pair, &pairing->pairs)
+    for (struct pair *pair = pairing->pairs; pair < pairing->pairs + pairing->count; pair++)
         pair->change = judge_change(judge, pair->old, weight_of(&pair->row));
 }
 
@@ -69,8 +74,8 @@ static uint64_t size_of(struct change change)
 static int compare_pairs(const void *first, const void *second, void *context)
 {
     const struct pairing *pairing = context;
-    const struct pair *a = &pairing->pairs.items[*(const uint32_t *)first];
-    const struct pair *b = &pairing->pairs.items[*(const uint32_t *)second];
+    const struct pair *a = &pairing->pairs[*(const uint32_t *)first];
+    const struct pair *b = &pairing->pairs[*(const uint32_t *)second];
     int order = COMPARE(a->row.parent + 1, b->row.parent + 1);
     if (pairing->view->query.order != ORDER_NAME) {
         order = order ? order : COMPARE(b->change.significant, a->change.significant);
@@ -83,12 +88,12 @@ static int compare_pairs(const void *first, const void *second, void *context)
 
 static void sort_pairs(struct pairing *pairing)
 {
-    size_t count = pairing->pairs.count;
+    size_t count = pairing->count;
     pairing->order = xcalloc(count, sizeof *pairing->order);
     pairing->starts = xcalloc(count + 2, sizeof *pairing->starts);
     for (uint32_t i = 0; i < count; i++) {
         pairing->order[i] = i;
-        pairing->starts[pairing->pairs.items[i].row.parent + 2]++;
+        pairing->starts[pairing->pairs[i].row.parent + 2]++;
     }
     for (size_t i = 0; i <= count; i++)
         pairing->starts[i + 1] += pairing->starts[i];
@@ -113,8 +118,8 @@ static bool opens_by_itself(const struct pairing *pairing, uint32_t index)
     const struct view *view = pairing->view;
     if (view->query.fold_rule != FOLD_HOT)
         return view->query.fold_rule != FOLD_CLOSED;
-    const struct pair *pair = &pairing->pairs.items[index];
-    const struct pair *first = &pairing->pairs.items[pairing->order[pairing->starts[index + 1]]];
+    const struct pair *pair = &pairing->pairs[index];
+    const struct pair *first = &pairing->pairs[pairing->order[pairing->starts[index + 1]]];
     return pair->change.significant || first->change.significant ||
            larger_percent(view, pair) >= HOT_PERCENT;
 }
@@ -143,7 +148,7 @@ static void lay_out(struct pairing *pairing, uint32_t parent, uint32_t parent_ro
     size_t start = pairing->starts[parent + 1], end = pairing->starts[parent + 2], hidden = 0;
     for (size_t i = start; i < end; i++) {
         uint32_t index = pairing->order[i];
-        struct pair pair = pairing->pairs.items[index];
+        struct pair pair = pairing->pairs[index];
         if (larger_percent(view, &pair) < view->query.percent_limit)
             continue;
         if (brief && i >= start + FEWEST_CHILDREN && !pair.change.significant &&
