@@ -15,8 +15,7 @@ static void drop_engine(struct browser *browser)
         return;
     if (browser->owns_engine)
         engine_destroy(browser->engine);
-    if (browser->view)
-        view_destroy(TAKE(browser->view));
+    view_destroy(TAKE(browser->view));
     query_deinit(&browser->query);
     trail_deinit(&browser->trail);
 }
@@ -78,7 +77,7 @@ void browser_receive(struct browser *browser)
     browser->view = update.view;
     browser->answered = update.query_serial;
     browser->needs_layout = true;
-    pane_shown(browser)->arrive(browser, before);
+    pane_arrive(browser, before);
 }
 
 void browser_hold(struct browser *browser)

@@ -37,7 +37,8 @@ struct browser {
 
     struct window first_window;
     struct trail trail;
-    struct scroller list;
+    const struct pane *cover; /* one of any view that is shown instead of the rows; or NULL */
+    struct scroller list, counter_list;
     char *sought_function; /* to put the cursor on in the next view; or NULL */
     enum column_choice columns[COLUMN_COUNT];
 

@@ -24,6 +24,9 @@ struct error *ui_create(const struct ui_options *options, struct ui **out)
     SCOPED(ui_destroy) struct ui *ui = xcalloc(1, sizeof *ui);
     ui->options = *options;
     theme_init(&ui->theme);
+    for (enum style style = 0; style < STYLE_COUNT; style++)
+        if (options->looks[style])
+            TRY(theme_set(&ui->theme, style, options->looks[style]));
     TRY(keymap_load(&ui->keymap, "default"));
     if (options->keymap)
         TRY(keymap_load(&ui->keymap, options->keymap));
@@ -84,7 +87,7 @@ struct error *ui_run(struct ui *ui, struct engine *engine, struct query *query)
     struct browser browser = {
         .options = &ui->options, .keymap = &ui->keymap, .terminal = ui->terminal};
     TRY(save_init(&browser.save));
-    TRY(terminal_enter(ui->terminal, &ui->theme, true));
+    TRY(terminal_enter(ui->terminal, &ui->theme, !ui->options.ignores_mouse));
     terminal_blank(ui->terminal, &browser.canvas);
     query->page_rows = frame_guess_rows(&browser.canvas);
     browser_start(&browser, engine, query);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "ui/terminal/theme.h"
 
 struct ui;
 
@@ -10,7 +11,9 @@ typedef struct error *ui_file_opener(const void *context, const char *path, stru
                                      struct query *query);
 
 struct ui_options {
-    const char *keymap;        /* a name or a file, laid over the default; or NULL */
+    const char *keymap;             /* a name or a file, laid over the default; or NULL */
+    const char *looks[STYLE_COUNT]; /* as for theme_set; NULL keeps the usual one */
+    bool ignores_mouse;
     ui_file_opener *open_file; /* NULL when no other file can be opened */
     const void *context;       /* for `open_file` */
 };

@@ -273,7 +273,7 @@ void tty_await_selected(struct tty *tty, const char *part)
 void tty_await_screen(struct tty *tty, const char *name)
 {
     SCOPED(free) char *path = xasprintf(SOURCE_DIR "/tests/ui/screens/%s.txt", name);
-    if (getenv("UPDATE_SCREENS")) {
+    if (getenv("UPDATE_EXPECTED")) {
         while (tty_read(tty, 400))
             continue;
         write_file(path, tty_text(tty));

@@ -53,7 +53,7 @@ void tty_await(struct tty *tty, const char *part);
 void tty_await_absence(struct tty *tty, const char *part);
 void tty_await_selected(struct tty *tty, const char *part);
 /* Waits for exactly the screen in tests/ui/screens/NAME.txt.
- * With UPDATE_SCREENS in the environment it writes that file instead. */
+ * With UPDATE_EXPECTED in the environment it writes that file instead. */
 void tty_await_screen(struct tty *tty, const char *name);
 /* Returns when ptop has acted on all keys so far and drawn the result. Only while it browses. */
 void tty_settle(struct tty *tty);

@@ -205,7 +205,6 @@ static void fill_tables(struct builder *builder, size_t first, size_t count)
 static void add_point(struct counter_history *history, double value)
 {
     history->points[history->count++] = (float)value;
-    history->top = fmaxf(history->top, (float)value);
 }
 
 /* Each point sums the intervals whose middles lie in its part of the time. A part that has none
@@ -238,10 +237,6 @@ static void add_histories(struct builder *builder)
                       rate_of(source.table, source.event, source.part));
         }
     }
-    VEC_FOR_EACH (panel, &summary->panels)
-        panel->history.top = panel->history.top > 0 ? panel->history.top : 1;
-    VEC_FOR_EACH (row, &summary->rows)
-        row->history.top = row->history.top > 0 ? row->history.top : 1;
 }
 
 struct counter_summary *counter_summary_create(const struct counter_log *log, uint64_t start,

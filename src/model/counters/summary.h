@@ -12,7 +12,7 @@ enum { COUNTER_HISTORY_POINTS = 60 };
 struct counter_history {
     float points[COUNTER_HISTORY_POINTS];
     uint32_t count;
-    float top; /* of a sparkline's scale, which starts at 0. It is above 0. */
+    float top; /* the most that the value can be, or 0 when it has no such limit */
 };
 
 struct counter_panel {

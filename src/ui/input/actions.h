@@ -41,6 +41,8 @@
     X(RESET, NARROW, "reset", "Drop all filters and folds, and show the newest data")              \
     X(VIEW_TREE, VIEW, "view-tree", "Tree: programs, libraries and functions")                     \
     X(VIEW_FUNCTIONS, VIEW, "view-functions", "Functions: a flat list, with self and total")       \
+    X(VIEW_COUNTERS, VIEW, "view-counters", "Counters: rates, metrics and their history")          \
+    X(VARY, VIEW, "vary", "The view's next form; the footer names it")                             \
     X(DETAILS, VIEW, "details", "Details of the row and of the run")                               \
     X(OUTPUT, VIEW, "output", "The launched command's output")                                     \
     X(OPTIONS, DISPLAY, "options", "Choose levels, columns and order")                             \

@@ -1,5 +1,6 @@
 #include "ui/input/keymap.h"
 
+#include "base/embed.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -9,14 +10,7 @@ enum { MAX_KEYMAP_SIZE = 1 << 20 };
 
 #define BUILTIN_KEYMAPS(X) X(default) X(vi) X(emacs) X(perf)
 
-#define EMBED(name)                                                                                \
-    __asm__(".pushsection .rodata\n"                                                               \
-            ".globl keymap_text_" #name "\n"                                                       \
-            ".hidden keymap_text_" #name "\n"                                                      \
-            "keymap_text_" #name ": .incbin \"keymaps/" #name ".keys\"\n"                          \
-            ".byte 0\n"                                                                            \
-            ".popsection");                                                                        \
-    extern const char keymap_text_##name[];
+#define EMBED(name) EMBED_FILE(keymap_text_##name, "keymaps/" #name ".keys");
 BUILTIN_KEYMAPS(EMBED)
 
 static const struct {
@@ -66,14 +60,51 @@ static const char *next_word(char **rest)
     return word ? word : "";
 }
 
+static const char *builtin_text(const char *name)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++)
+        if (strcasecmp(name, builtins[i].name) == 0)
+            return builtins[i].text;
+    return NULL;
+}
+
+static struct error *suggest_builtin(struct error *error, const char *name)
+{
+    struct nearest_word nearest = {.typed = name};
+    SCOPED_VALUE(buffer_deinit) struct buffer names = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++) {
+        nearest_word_offer(&nearest, builtins[i].name);
+        buffer_printf(&names, "%s%s", i ? ", " : "", builtins[i].name);
+    }
+    if (nearest.best)
+        return error_hint(error, "did you mean the keymap '%s'?", nearest.best);
+    return error_hint(error, "the built-in keymaps are %s", names.bytes);
+}
+
+static struct error *unknown_verb(const char *verb)
+{
+    struct nearest_word nearest = {.typed = verb};
+    nearest_word_offer(&nearest, "bind");
+    nearest_word_offer(&nearest, "unbind");
+    nearest_word_offer(&nearest, "include");
+    if (nearest.best)
+        return error_usage("unknown word '%s'; did you mean '%s'?", verb, nearest.best);
+    return error_usage("unknown word '%s'; write 'bind KEY ACTION'", verb);
+}
+
 static struct error *parse_line(struct keymap *keymap, char *line)
 {
     const char *verb = next_word(&line);
     if (!*verb || *verb == '#')
         return NULL;
+    if (strcasecmp(verb, "include") == 0) {
+        const char *name = next_word(&line);
+        return builtin_text(name) ? keymap_load(keymap, name)
+                                  : suggest_builtin(error_usage("unknown keymap '%s'", name), name);
+    }
     bool binds = strcasecmp(verb, "bind") == 0;
     if (!binds && strcasecmp(verb, "unbind") != 0)
-        return error_usage("unknown word '%s'; a line is 'bind KEY ACTION' or 'unbind KEY'", verb);
+        return unknown_verb(verb);
     const char *key = next_word(&line);
     const char *action = binds ? next_word(&line) : actions[ACTION_NONE].name;
     if (!*key || !*action)
@@ -107,20 +138,10 @@ static struct error *parse(struct keymap *keymap, const char *name, const char *
 
 struct error *keymap_load(struct keymap *keymap, const char *name)
 {
-    struct nearest_word nearest = {.typed = name};
-    SCOPED_VALUE(buffer_deinit) struct buffer names = {0};
-    for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++) {
-        if (strcasecmp(name, builtins[i].name) == 0)
-            return parse(keymap, name, builtins[i].text);
-        nearest_word_offer(&nearest, builtins[i].name);
-        buffer_printf(&names, "%s%s", i ? ", " : "", builtins[i].name);
-    }
+    if (builtin_text(name))
+        return parse(keymap, name, builtin_text(name));
     SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
-    struct error *error = file_read(name, MAX_KEYMAP_SIZE, &text);
-    if (error && nearest.best)
-        return error_hint(error, "did you mean the keymap '%s'?", nearest.best);
-    if (error)
-        return error_hint(error, "a keymap is a file, or one of: %s", names.bytes);
+    TRY(suggest_builtin(file_read(name, MAX_KEYMAP_SIZE, &text), name));
     if (strlen(buffer_text(&text)) != text.size)
         return error_usage("%s is not UTF-8 text; save it as UTF-8", name);
     return parse(keymap, name, buffer_text(&text));

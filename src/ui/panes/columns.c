@@ -11,7 +11,7 @@ enum { LEAST_NAME_WIDTH = 34, WIDE_SCREEN = 110 };
 enum style code_style(enum code_kind kind)
 {
     static const enum style styles[CODE_KIND_COUNT] = {
-        [CODE_UNKNOWN] = STYLE_BAR,     [CODE_PROGRAM] = STYLE_PROGRAM,
+        [CODE_UNKNOWN] = STYLE_FAINT,   [CODE_PROGRAM] = STYLE_PROGRAM,
         [CODE_LIBRARY] = STYLE_LIBRARY, [CODE_KERNEL] = STYLE_KERNEL,
         [CODE_JIT] = STYLE_JIT,
     };
@@ -66,8 +66,7 @@ static void draw_cpus(struct pen *pen, const struct view *view, const struct row
 
 static void draw_bar(struct pen *pen, const struct view *view, const struct row *row)
 {
-    pen_bar(pen, row->kind == ROW_MORE ? STYLE_FAINT : code_style(row->code),
-            view_percent(view, weight_of(view, row)) / 100);
+    pen_bar(pen, code_style(row->code), view_percent(view, weight_of(view, row)) / 100);
 }
 
 static void draw_trend(struct pen *pen, const struct view *view, const struct row *row)

@@ -2,14 +2,28 @@
 
 #include "ui/panes/rows.h"
 
-const struct pane *const panes[] = {&tree_pane, &functions_pane, NULL};
+const struct pane *const panes[] = {&tree_pane, &functions_pane, &counters_pane, NULL};
 
-const struct pane *pane_shown(const struct browser *browser)
+static const struct pane *pane_of_rows(const struct browser *browser)
 {
     for (const struct pane *const *pane = panes; *pane; pane++)
         if ((*pane)->kind == browser->view->query.view)
             return *pane;
     return panes[0];
+}
+
+const struct pane *pane_shown(const struct browser *browser)
+{
+    return browser->cover ? browser->cover : pane_of_rows(browser);
+}
+
+void pane_arrive(struct browser *browser, const struct view *before)
+{
+    pane_of_rows(browser)->arrive(browser, before);
+    if (browser->cover && !browser->cover->exists(browser->view))
+        browser->cover = NULL;
+    if (browser->cover)
+        browser->cover->arrive(browser, before);
 }
 
 const struct pane *pane_for_action(enum action action)
@@ -22,6 +36,7 @@ const struct pane *pane_for_action(enum action action)
 
 void pane_switch(struct browser *browser, const struct pane *pane)
 {
+    browser->cover = pane->kind == PANE_OF_ANY_VIEW ? pane : NULL;
     if (pane == pane_shown(browser))
         return;
     const struct key_value *function = row_key(rows_selected(browser), SORT_SYMBOL);

@@ -3,6 +3,9 @@
 
 #include "ui/frame/footer.h"
 
+/* For a pane that shows what every view has, and none of its rows. */
+#define PANE_OF_ANY_VIEW VIEW_KIND_COUNT
+
 struct pane {
     enum view_kind kind;
     const char *tab;    /* or NULL */
@@ -17,12 +20,14 @@ struct pane {
     void (*hint)(struct hints *hints);
 };
 
-extern const struct pane tree_pane, functions_pane;
+extern const struct pane tree_pane, functions_pane, counters_pane;
 
 /* In the order of their tabs, then NULL. */
 extern const struct pane *const panes[];
 
 const struct pane *pane_shown(const struct browser *browser);
+/* Lets the panes know that a new view came. */
+void pane_arrive(struct browser *browser, const struct view *before);
 /* The pane that the action switches to, or NULL. */
 const struct pane *pane_for_action(enum action action);
 /* Switches, and takes the selected function along. */

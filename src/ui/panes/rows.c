@@ -7,7 +7,8 @@
 const struct row *rows_selected(const struct browser *browser)
 {
     size_t index = browser->list.selected;
-    return index < browser->view->rows.count ? &browser->view->rows.items[index] : NULL;
+    bool exists = index < browser->view->rows.count && !browser->cover;
+    return exists ? &browser->view->rows.items[index] : NULL;
 }
 
 const struct key_value *row_key(const struct row *row, enum sort_key key)

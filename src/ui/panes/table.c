@@ -3,6 +3,8 @@
 #include "ui/panes/names.h"
 #include "ui/panes/rows.h"
 
+#include <string.h>
+
 enum {
     INDENT = 2,
     KEY_GAP = 2,
@@ -86,13 +88,18 @@ static enum style style_of(const struct row *row)
                                                                : STYLE_PLAIN;
 }
 
-/* What tells more of a row of one key: a thread's name, or a function's object. */
+/* What tells more of a row of one key: a thread's name, or a function's object where the row
+ * above does not imply it. */
 static const char *detail_of(const struct view *view, const struct row *row)
 {
-    if (row->key_count != 1 || (row->kind == ROW_KEYS && row->keys[0].key == SORT_SYMBOL &&
-                                row_inherited_key(view, row, SORT_DSO)))
+    if (row->key_count != 1)
         return "";
-    return row->keys[0].detail;
+    const char *detail = row->keys[0].detail;
+    const struct row *parent = row->parent == ROW_NONE ? NULL : &view->rows.items[row->parent];
+    const struct key_value *function = row_key(parent, SORT_SYMBOL);
+    const struct key_value *object = row_inherited_key(view, parent, SORT_DSO);
+    const char *implied = function ? function->detail : object ? object->text : "";
+    return strcmp(detail, implied) == 0 ? "" : detail;
 }
 
 static void draw_nesting_name(struct browser *browser, const struct name_layout *layout,

@@ -91,4 +91,4 @@ static void fill(struct browser *browser, struct sheet *sheet)
                      order);
 }
 
-const struct sheet_kind options_sheet = {"Options", ACTION_OPTIONS, 56, 5, .fill = fill};
+const struct sheet_kind options_sheet = {"Options", ACTION_OPTIONS, 64, 5, .fill = fill};

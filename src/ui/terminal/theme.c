@@ -79,22 +79,26 @@ void theme_init(struct theme *theme)
             error_destroy(look_parse(styles[style].looks[palette], &theme->looks[palette][style]));
 }
 
-struct error *theme_set(struct theme *theme, const char *style_name, const char *text)
+struct error *theme_set(struct theme *theme, enum style style, const char *text)
 {
     static const short color_counts[PALETTE_COUNT] = {256, 8, 0};
-    struct nearest_word nearest = {.typed = style_name};
-    for (size_t style = 0; style < STYLE_COUNT; style++) {
-        nearest_word_offer(&nearest, styles[style].name);
-        if (strcasecmp(style_name, styles[style].name) != 0)
-            continue;
-        struct look look;
-        TRY(look_parse(text, &look));
-        for (size_t palette = 0; palette < PALETTE_COUNT; palette++)
-            if (MAX(look.foreground, look.background) < color_counts[palette])
-                theme->looks[palette][style] = look;
-        return NULL;
+    struct look look;
+    TRY(look_parse(text, &look));
+    for (size_t palette = 0; palette < PALETTE_COUNT; palette++)
+        if (MAX(look.foreground, look.background) < color_counts[palette])
+            theme->looks[palette][style] = look;
+    return NULL;
+}
+
+struct error *style_parse(const char *name, enum style *style)
+{
+    struct nearest_word nearest = {.typed = name};
+    for (*style = 0; *style < STYLE_COUNT; ++*style) {
+        if (strcasecmp(name, styles[*style].name) == 0)
+            return NULL;
+        nearest_word_offer(&nearest, styles[*style].name);
     }
     if (nearest.best)
-        return error_usage("unknown style '%s'; did you mean '%s'?", style_name, nearest.best);
-    return error_usage("unknown style '%s'; doc/configuration.md lists them", style_name);
+        return error_usage("unknown style '%s'; did you mean '%s'?", name, nearest.best);
+    return error_usage("unknown style '%s'; doc/configuration.md lists them", name);
 }

@@ -47,5 +47,7 @@ struct theme {
 
 void theme_init(struct theme *theme);
 
-/* Gives the named style a look such as "bold white on 24", in each palette that has its colours. */
-struct error *theme_set(struct theme *theme, const char *style_name, const char *look);
+/* Gives the style a look such as "bold white on 24", in each palette that has its colours. */
+struct error *theme_set(struct theme *theme, enum style style, const char *look);
+
+struct error *style_parse(const char *name, enum style *style);
