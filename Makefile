@@ -33,9 +33,6 @@ ARCHIVE := $(BUILD)/libptop.a
 
 all: $(BUILD)/ptop
 
-$(BUILD)/ptop: $(MAIN_OBJECT) $(ARCHIVE)
-	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
-
 $(ARCHIVE): $(filter-out $(MAIN_OBJECT),$(OBJECTS))
 	@rm -f $@
 	@$(AR) rcs $@ $^

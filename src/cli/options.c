@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/libraries.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -191,7 +192,7 @@ struct error *options_parse(const struct command *command, int argc, char **argv
                                      : error_context(error, "--%s", spec->name);
     }
     *rest = argv + optind;
-    return NULL;
+    return command->needs_no_libraries ? NULL : libraries_load();
 }
 
 /* Prints `text` from column HELP_COLUMN on, wrapped to 80 columns. */

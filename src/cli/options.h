@@ -47,13 +47,15 @@ struct command {
     const char *summary;
     /* Where two flags share a name or a letter, the earlier group has it. */
     const struct option_group *groups;
-    bool takes_command; /* flags end at the first word that is none */
+    bool takes_command;      /* flags end at the first word that is none */
+    bool needs_no_libraries; /* see cli/libraries.h */
     /* Parses its arguments with options_parse, and returns the exit status. */
     int (*run)(int argc, char **argv);
 };
 
 /* Fills `settings` from argv[1] on, and points `*rest` at the other words, which end with NULL.
- * Adds -h and --help, which print the help and exit. Fails with a usage error. */
+ * Adds -h and --help, which print the help and exit. Fails with a usage error.
+ * Then it loads the libraries, which the command must not call before. */
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
                             char ***rest);
 

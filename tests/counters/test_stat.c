@@ -321,6 +321,17 @@ TEST(a_recording_prints_the_same_again)
     assert_contains(split.err, "no counts by core; record with -a");
 }
 
+TEST(counting_loads_no_library_that_it_does_not_need)
+{
+    prepare();
+    SCOPED(free) char *plain = run_output(STAT "--quiet sh -c 'cat /proc/$PPID/maps'");
+    SCOPED(free) char *recording = run_output(STAT "record --quiet sh -c 'cat /proc/$PPID/maps'");
+    assert_lacks(plain, "libzstd");
+    assert_lacks(plain, "libncurses");
+    assert_lacks(plain, "libpfm");
+    assert_contains(recording, "libzstd");
+}
+
 TEST(libpfm4_names_the_events_of_a_model)
 {
 #ifdef __x86_64__
@@ -354,5 +365,6 @@ int main(void)
                      cmocka_unit_test(a_signal_still_prints_the_counts),
                      cmocka_unit_test(output_goes_where_it_is_sent),
                      cmocka_unit_test(a_recording_prints_the_same_again),
+                     cmocka_unit_test(counting_loads_no_library_that_it_does_not_need),
                      cmocka_unit_test(libpfm4_names_the_events_of_a_model));
 }

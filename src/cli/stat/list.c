@@ -134,5 +134,6 @@ const struct command list_command = {
     .arguments = "[hw|cache|sw|tool|pmu|model|tracepoint] [TEXT|GLOB]...",
     .summary = "Show the events that this machine has.",
     .groups = (const struct option_group[]){{"Output", options, 0}, {0}},
+    .needs_no_libraries = true,
     .run = run,
 };

@@ -13,6 +13,11 @@
 
 static bool locale_groups_digits(void)
 {
+    /* Looking a locale up takes a twentieth of a short run, and these two never group. */
+    const char *all = getenv("LC_ALL"), *numeric = getenv("LC_NUMERIC");
+    const char *name = all && *all ? all : numeric && *numeric ? numeric : getenv("LANG");
+    if (!name || strncmp(name, "C.", 2) == 0)
+        return false;
     locale_t locale = newlocale(LC_NUMERIC_MASK, "", NULL);
     bool groups = locale && *nl_langinfo_l(THOUSEP, locale);
     if (locale)

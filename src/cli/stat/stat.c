@@ -215,6 +215,7 @@ const struct command stat_command = {
     .summary = "Count events, and print them with their metrics.",
     .groups = groups + 1,
     .takes_command = true,
+    .needs_no_libraries = true,
     .run = run_stat,
 };
 

@@ -14,6 +14,7 @@
 struct counting {
     slot_list slots; /* one for each counter of the log */
     VEC(struct place) places;
+    struct number_set cpus; /* that the target may use */
     struct channels channels;
     struct stand_ins *stand_ins;
     uint64_t time; /* of the last reading */
@@ -119,10 +120,10 @@ static void add_thread_places(struct counting *counting, const struct counting_o
 static struct error *add_places(struct counting *counting, const struct counting_options *options,
                                 struct counter_log *log)
 {
-    SCOPED_VALUE(number_set_deinit) struct number_set cpus = {0};
+
     SCOPED_VALUE(map_deinit) struct map known = {0};
-    TRY(sites_cpus(options->host, options->target, &cpus));
-    log->cpu_count = (uint32_t)number_set_count(&cpus);
+    TRY(sites_cpus(options->host, options->target, &counting->cpus));
+    log->cpu_count = (uint32_t)number_set_count(&counting->cpus);
     log->cpu_wide = target_is_cpu_wide(options->target);
     VEC_FOR_EACH (site, &log->sites)
         map_at(&known, (uint64_t)MAX(site->cpu, site->tid))->number =
@@ -135,7 +136,7 @@ static struct error *add_places(struct counting *counting, const struct counting
     bool has_cpu_wide_only = false;
     VEC_FOR_EACH (slot, &counting->slots)
         has_cpu_wide_only |= slot->instance && slot->instance->cpu_wide_only;
-    NUMBER_SET_FOR_EACH (cpu, &cpus) {
+    NUMBER_SET_FOR_EACH (cpu, &counting->cpus) {
         if (log->cpu_wide)
             VEC_PUSH(&counting->places,
                      (struct place){-1, cpu, site_for(log, options, &known, -1, cpu)});
@@ -174,6 +175,18 @@ static uint32_t modes_left_out(const struct slot *slot, const struct perf_event_
            (attr->exclude_guest || !slot->event->modes_chosen ? WITHOUT_GUEST : 0U);
 }
 
+static bool is_on_some_cores(const struct counting *counting, const struct target *target,
+                             const struct event_instance *instance)
+{
+    /* Tasks on chosen CPUs are opened on each, where the time of their own type is known. */
+    if (instance->cpu_wide_only || (target_attaches(target) && target->cpus.ranges.count))
+        return false;
+    NUMBER_SET_FOR_EACH (cpu, &counting->cpus)
+        if (!event_instance_allows(instance, cpu))
+            return true;
+    return false;
+}
+
 static void describe_slot(const struct counting *counting, const struct counting_options *options,
                           size_t index, struct counter_log *log)
 {
@@ -189,24 +202,21 @@ static void describe_slot(const struct counting *counting, const struct counting
     SCOPED(free)
     char *name = xasprintf("%s%s", event->name, !lost_kernel ? "" : has_modifiers ? "u" : ":u");
     counter_log_add_counter(
-        log,
-        (struct counter){
-            .name = name,
-            .kind = event->kind,
-            .pmu = instance ? instance->pmu : "",
-            .cgroup = slot->cgroup,
-            .unit = event->unit,
-            .scale = event->scale,
-            .without =
-                modes_left_out(slot, instance && slot->refusal ? &instance->attr : &slot->attr),
-            .state = !refusal                                ? COUNTER_WORKS
-                     : event_is_unsupported(refusal->errnum) ? COUNTER_UNSUPPORTED
-                                                             : COUNTER_FORBIDDEN,
-            .continues = index && slot[-1].event == event,
-            .shares_time = instance && instance->cpus.ranges.count && !instance->cpu_wide_only &&
-                           !log->cpu_wide && !options->target->cpus.ranges.count &&
-                           number_set_count(&instance->cpus) < log->cpu_count,
-        });
+        log, (struct counter){
+                 .name = name,
+                 .kind = event->kind,
+                 .pmu = instance ? instance->pmu : "",
+                 .cgroup = slot->cgroup,
+                 .unit = event->unit,
+                 .scale = event->scale,
+                 .without = modes_left_out(slot, instance && slot->refusal ? &instance->attr
+                                                                           : &slot->attr),
+                 .state = !refusal                                ? COUNTER_WORKS
+                          : event_is_unsupported(refusal->errnum) ? COUNTER_UNSUPPORTED
+                                                                  : COUNTER_FORBIDDEN,
+                 .continues = index && slot[-1].event == event,
+                 .shares_time = instance && is_on_some_cores(counting, options->target, instance),
+             });
 }
 
 struct error *counting_open(const struct counting_options *options, struct counter_log *log,
@@ -247,6 +257,7 @@ void counting_close(struct counting *counting)
     }
     VEC_FREE(&counting->slots);
     VEC_FREE(&counting->places);
+    number_set_deinit(&counting->cpus);
     free(counting);
 }
 

@@ -171,7 +171,7 @@ static void explain_starved(const struct session *session)
         return;
     VEC_FOR_EACH (reading, &VEC_LAST(&log->intervals).readings) {
         const struct counter *counter = &log->counters.items[reading->counter];
-        if (reading->running || counter->shares_time)
+        if (reading->running || (counter->shares_time && !log->cpu_wide))
             continue;
         bool has_watchdog =
             host_number(session->options->counting.host, 0, "/proc/sys/kernel/nmi_watchdog");

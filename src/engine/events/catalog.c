@@ -58,6 +58,7 @@ static struct error *add_tracepoints(struct catalog *catalog, const struct event
     TRY(tracefs_open(host, &events_fd));
     SCOPED_VALUE(string_list_deinit) string_list names = {0};
     tracefs_find(events_fd, "*", "*", &names);
+    names_sort(&names, 0);
     VEC_FOR_EACH (name, &names)
         add(catalog, FAMILY_TRACEPOINT, *name, NULL, NULL);
     return NULL;

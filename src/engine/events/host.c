@@ -63,7 +63,6 @@ static int compare_names(const void *first, const void *second)
 void folder_list(int parent_fd, const char *path, string_list *names)
 {
     struct dirent **entries;
-    size_t first = names->count;
     int count = scandirat(parent_fd, path, &entries, NULL, NULL);
     if (count < 0)
         return;
@@ -73,6 +72,10 @@ void folder_list(int parent_fd, const char *path, string_list *names)
         free(entries[i]);
     }
     free(entries);
+}
+
+void names_sort(string_list *names, size_t first)
+{
     if (names->count > first)
         qsort(names->items + first, names->count - first, sizeof(char *), compare_names);
 }
@@ -81,5 +84,7 @@ void host_list(const struct event_host *host, string_list *names, const char *pa
 {
     FORMAT_PATH(path, path_format);
     SCOPED(free) char *whole = xasprintf("%s%s", host->root, path);
+    size_t first = names->count;
     folder_list(AT_FDCWD, whole, names);
+    names_sort(names, first);
 }

@@ -34,5 +34,7 @@ long host_number(const struct event_host *host, long otherwise, const char *path
 /* Appends the names in a folder, sorted, without those that start with a dot. */
 PRINTF_LIKE(3, 4)
 void host_list(const struct event_host *host, string_list *names, const char *path_format, ...);
-/* The same for a path that starts at an open folder. */
+/* The same for a path that starts at an open folder, but in the folder's own order. */
 void folder_list(int parent_fd, const char *path, string_list *names);
+/* Sorts the names from index `first` on, with numbers by their value. */
+void names_sort(string_list *names, size_t first);

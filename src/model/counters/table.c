@@ -79,7 +79,7 @@ static void add_event_at_site(const struct counter_table *table, const struct su
                               size_t first, size_t end, struct count *counts)
 {
     const struct counter *counters = table->log->counters.items;
-    bool shares_time = counters[first].shares_time;
+    bool shares_time = counters[first].shares_time && !table->log->cpu_wide;
     double longest = 0, all_running = 0;
     for (size_t i = first; i < end; i++) {
         longest = fmax(longest, (double)sums[i].enabled);
