@@ -12,10 +12,20 @@ static void add_text(struct buffer *out, const struct stat_line *line, const cha
     bool is_quoted = strstr(text, separator) || strchr(text, '"');
     buffer_add_text(out, is_quoted ? "\"" : "");
     buffer_add_text(out, *text && strchr("=+-@", *text) ? "'" : "");
-    for (; *text; text++)
-        buffer_add(out, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
+    for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
+        buffer_add(out, text, (size_t)(quote - text));
+        buffer_add_text(out, "\"\"");
+    }
+    buffer_add_text(out, text);
     buffer_add_text(out, is_quoted ? "\"" : "");
     buffer_add_text(out, separator);
+}
+
+static void add_number(struct buffer *out, const struct stat_line *line, double value, int decimals)
+{
+    if (!isnan(value))
+        field_number(out, value, 0, decimals);
+    buffer_add_text(out, line->style->separator);
 }
 
 static bool has_time(const struct stat_line *line)
@@ -42,26 +52,26 @@ static void write_heading(struct buffer *out, const struct stat_line *line, size
 
 static void start_line(struct buffer *out, const struct stat_line *line)
 {
-    const char *separator = line->style->separator;
+    enum { TIME_WIDTH = 16 };
     if (line->interval)
-        stat_line_add_time(out, line, 6);
+        field_seconds(out, line->interval->end, TIME_WIDTH);
+    else if (has_time(line))
+        field_text(out, "summary", TIME_WIDTH);
     if (has_time(line))
-        buffer_printf(out, "%s%s", line->interval ? "" : "         summary", separator);
+        buffer_add_text(out, line->style->separator);
     if (line->style->table.split != SPLIT_NONE)
         add_text(out, line, line->part->label);
     if (stat_line_has_cpus(line))
-        buffer_printf(out, "%u%s", line->cpus, separator);
+        add_number(out, line, line->cpus, 0);
 }
 
 static void end_with_metric(struct buffer *out, const struct stat_line *line, size_t index)
 {
-    const char *separator = line->style->separator;
-    if (index >= line->metric_count) {
-        buffer_printf(out, "%s\n", separator);
-        return;
-    }
-    const struct shown_metric *shown = &line->metrics[index];
-    buffer_printf(out, "%.*f%s%s\n", shown->decimals, shown->value, separator, shown->unit);
+    struct shown_metric shown =
+        index < line->metric_count ? line->metrics[index] : (struct shown_metric){NULL, NAN, ""};
+    add_number(out, line, shown.value, shown.decimals);
+    buffer_add_text(out, shown.unit);
+    buffer_add_char(out, '\n');
 }
 
 static void write_count(struct buffer *out, const struct stat_line *line)
@@ -70,17 +80,17 @@ static void write_count(struct buffer *out, const struct stat_line *line)
     const struct count *count = line->count;
     start_line(out, line);
     if (stat_line_is_known(line))
-        buffer_printf(out, "%.*f%s", stat_line_decimals(line), stat_line_value(line), separator);
+        add_number(out, line, stat_line_value(line), stat_line_decimals(line));
     else
-        buffer_printf(out, "%s%s", count_absence(count), separator);
+        add_text(out, line, count_absence(count));
     add_text(out, line, line->event->counter->unit);
     add_text(out, line, line->event->name);
     if (line->has_cgroups)
         add_text(out, line, line->event->counter->cgroup);
     if (stat_line_has_noise(line))
         buffer_printf(out, "%.2f%%%s", count->noise, separator);
-    buffer_printf(out, "%.0f%s%.2f%s", count->running, separator, 100 * count_share(count),
-                  separator);
+    add_number(out, line, count->running, 0);
+    add_number(out, line, 100 * count_share(count), 2);
     end_with_metric(out, line, 0);
     for (size_t i = 1; i < line->metric_count; i++) {
         start_line(out, line);
@@ -93,11 +103,8 @@ static void write_count(struct buffer *out, const struct stat_line *line)
 static void write_metrics(struct buffer *out, const struct stat_line *line)
 {
     start_line(out, line);
-    for (size_t i = 0; i < line->metric_count; i++) {
-        if (!isnan(line->metrics[i].value))
-            buffer_printf(out, "%.*f", line->metrics[i].decimals, line->metrics[i].value);
-        buffer_add_text(out, line->style->separator);
-    }
+    for (size_t i = 0; i < line->metric_count; i++)
+        add_number(out, line, line->metrics[i].value, line->metrics[i].decimals);
     buffer_add_char(out, '\n');
 }
 

@@ -1,6 +1,7 @@
 /* What print.c, which chooses the lines, asks of the three ways to write them. */
 #pragma once
 
+#include "formats/stat/fields.h"
 #include "formats/stat/print.h"
 
 struct shown_metric {
@@ -64,6 +65,3 @@ static inline bool stat_line_has_noise(const struct stat_line *line)
 {
     return line->table->log->timing == TIMING_REPEATS;
 }
-
-/* The end of the line's interval in seconds, with `width` places before the point. */
-void stat_line_add_time(struct buffer *out, const struct stat_line *line, int width);

@@ -32,13 +32,15 @@ static void add_text(struct buffer *out, const char *key, const char *text)
 static void add_number(struct buffer *out, const char *key, int decimals, double value)
 {
     add_key(out, key);
-    buffer_printf(out, "%.*f", decimals, value);
+    field_number(out, value, 0, decimals);
 }
 
 static void add_quoted_number(struct buffer *out, const char *key, int decimals, double value)
 {
     add_key(out, key);
-    buffer_printf(out, "\"%.*f\"", decimals, value);
+    buffer_add_char(out, '"');
+    field_number(out, value, 0, decimals);
+    buffer_add_char(out, '"');
 }
 
 static void start_line(struct buffer *out, const struct stat_line *line)
@@ -47,7 +49,7 @@ static void start_line(struct buffer *out, const struct stat_line *line)
     buffer_add_char(out, '{');
     if (line->interval) {
         add_key(out, "interval");
-        stat_line_add_time(out, line, 0);
+        field_seconds(out, line->interval->end, 0);
     }
     if (split == SPLIT_CPU)
         add_quoted_number(out, "cpu", 0, line->part->site.cpu);

@@ -1,8 +1,7 @@
-#include "base/clock.h"
+
 #include "base/text.h"
 #include "formats/stat/dialect.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -29,12 +28,6 @@ struct stat_printer {
     int unit_width;
     struct arena arena;
 };
-
-void stat_line_add_time(struct buffer *out, const struct stat_line *line, int width)
-{
-    uint64_t ns = line->interval->end;
-    buffer_printf(out, "%*" PRIu64 ".%09" PRIu64, width, ns / NS_PER_SECOND, ns % NS_PER_SECOND);
-}
 
 static void add_column(struct stat_printer *printer, size_t index, size_t which)
 {
@@ -159,10 +152,10 @@ static void print_event(struct stat_printer *printer, const struct stat_line *li
                         struct buffer *out)
 {
     printer->ranking.count = 0;
-    for (size_t part = 0; part < printer->table->parts.count; part++)
-        VEC_PUSH(&printer->ranking,
-                 (struct ranked_part){
-                     part, fmax(counter_table_at(printer->table, event, part)->events, 0)});
+    for (size_t part = 0; part < printer->table->parts.count; part++) {
+        double events = counter_table_at(printer->table, event, part)->events;
+        VEC_PUSH(&printer->ranking, (struct ranked_part){part, isnan(events) ? 0 : events});
+    }
     if (printer->style->table.split == SPLIT_THREAD)
         VEC_SORT(&printer->ranking, compare_ranks);
     VEC_FOR_EACH (ranked, &printer->ranking)

@@ -12,12 +12,12 @@ static const struct {
     int width; /* of the label */
 } part_columns[COUNTER_SPLIT_COUNT] = {
     [SPLIT_NONE] = {"", 0},
-    [SPLIT_CPU] = {"CPU        ", 10},
-    [SPLIT_CORE] = {"core            cpus ", 15},
-    [SPLIT_DIE] = {"die          cpus ", 12},
-    [SPLIT_SOCKET] = {"socket cpus ", 6},
-    [SPLIT_NODE] = {"node   cpus ", 6},
-    [SPLIT_THREAD] = {"            comm-pid      ", 25},
+    [SPLIT_CPU] = {"CPU        ", 11},
+    [SPLIT_CORE] = {"core            cpus ", 16},
+    [SPLIT_DIE] = {"die          cpus ", 13},
+    [SPLIT_SOCKET] = {"socket cpus ", 7},
+    [SPLIT_NODE] = {"node   cpus ", 7},
+    [SPLIT_THREAD] = {"            comm-pid      "},
 };
 
 static void end_line(struct buffer *out)
@@ -64,13 +64,13 @@ static void start_line(struct buffer *out, const struct stat_line *line)
 {
     enum counter_split split = line->style->table.split;
     if (line->interval) {
-        stat_line_add_time(out, line, 6);
+        field_seconds(out, line->interval->end, 16);
         buffer_add_char(out, ' ');
     }
     if (split == SPLIT_THREAD)
         buffer_printf(out, "%16s-%-8d ", line->part->site.comm, line->part->site.tid);
     else if (split != SPLIT_NONE)
-        buffer_printf(out, "%-*s ", part_columns[split].width, line->part->label);
+        field_text(out, line->part->label, -part_columns[split].width);
     if (stat_line_has_cpus(line))
         buffer_printf(out, "%4u ", line->cpus);
 }
@@ -78,15 +78,15 @@ static void start_line(struct buffer *out, const struct stat_line *line)
 static void add_value(struct buffer *out, const struct stat_line *line)
 {
     if (!stat_line_is_known(line)) {
-        buffer_printf(out, "%*s", VALUE_WIDTH, count_absence(line->count));
+        field_text(out, count_absence(line->count), VALUE_WIDTH);
         return;
     }
     double value = stat_line_value(line);
     int decimals = stat_line_decimals(line);
     if (line->style->group_digits)
-        buffer_printf(out, "%*s", VALUE_WIDTH, count_text(value, decimals).text);
+        field_text(out, count_text(value, decimals).text, VALUE_WIDTH);
     else
-        buffer_printf(out, "%*.*f", VALUE_WIDTH, decimals, value);
+        field_number(out, value, VALUE_WIDTH, decimals);
 }
 
 static void add_metric_value(struct buffer *out, const struct stat_line *line,
@@ -100,8 +100,8 @@ static void add_metric_value(struct buffer *out, const struct stat_line *line,
     bool is_percent = metric && metric->is_percent;
     if (colour)
         buffer_printf(out, "\033[%sm", colour);
-    buffer_printf(out, "%*.*f%s", width - is_percent, shown->decimals, shown->value,
-                  is_percent ? "%" : "");
+    field_number(out, shown->value, width - is_percent, shown->decimals);
+    buffer_add_text(out, is_percent ? "%" : "");
     if (colour)
         buffer_add_text(out, "\033[0m");
 }
@@ -114,7 +114,8 @@ static void add_metric(struct buffer *out, const struct stat_line *line,
     /* Keeps the points of "1.32%" and "0.50" in one column. */
     bool is_padded = shown->decimals == 2 && !shown->metric->is_percent;
     add_metric_value(out, line, shown, WIDTH - is_padded);
-    buffer_printf(out, "%*s%-*s", 1 + is_padded, "", METRIC_WIDTH - WIDTH - 4, shown->unit);
+    field_text(out, "", 1 + is_padded);
+    field_text(out, shown->unit, -(METRIC_WIDTH - WIDTH - 4));
 }
 
 static void write_count(struct buffer *out, const struct stat_line *line)
@@ -123,19 +124,20 @@ static void write_count(struct buffer *out, const struct stat_line *line)
     start_line(out, line);
     size_t start = out->size;
     add_value(out, line);
-    buffer_printf(out, " %-*s %-*s", line->unit_width, counter->unit, NAME_WIDTH,
-                  line->event->name);
+    buffer_add_char(out, ' ');
+    field_text(out, counter->unit, -(line->unit_width + 1));
+    field_text(out, line->event->name, -NAME_WIDTH);
     if (line->has_cgroups)
         buffer_printf(out, " %s", counter->cgroup);
     int indent = (int)(out->size - start);
     if (line->metric_count)
         add_metric(out, line, &line->metrics[0]);
     else
-        buffer_printf(out, "%*s", METRIC_WIDTH, "");
+        field_text(out, "", METRIC_WIDTH);
     for (size_t i = 1; i < line->metric_count; i++) {
         end_line(out);
         start_line(out, line);
-        buffer_printf(out, "%*s", indent, "");
+        field_text(out, "", indent);
         add_metric(out, line, &line->metrics[i]);
     }
     if (line->count->noise > 0)
@@ -151,7 +153,7 @@ static void write_metrics(struct buffer *out, const struct stat_line *line)
     for (size_t i = 0; i < line->metric_count; i++) {
         const struct shown_metric *shown = &line->metrics[i];
         if (isnan(shown->value))
-            buffer_printf(out, "%*s", column_width(shown), "");
+            field_text(out, "", column_width(shown));
         else
             add_metric_value(out, line, shown, column_width(shown));
         buffer_add_char(out, ' ');

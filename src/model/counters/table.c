@@ -82,7 +82,7 @@ static void add_event_at_site(const struct counter_table *table, const struct su
     bool shares_time = counters[first].shares_time && !table->log->cpu_wide;
     double longest = 0, all_running = 0;
     for (size_t i = first; i < end; i++) {
-        longest = fmax(longest, (double)sums[i].enabled);
+        longest = MAX(longest, (double)sums[i].enabled);
         all_running += (double)sums[i].running;
     }
     /* With a type of core uncounted, nothing tells its time from time lost to multiplexing. */
