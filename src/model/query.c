@@ -11,6 +11,7 @@ void query_deinit(struct query *query)
 {
     string_list_deinit(&query->filters);
     map_deinit(&query->folds);
+    free(query->search);
 }
 
 void query_copy(struct query *copy, const struct query *query)
@@ -19,6 +20,7 @@ void query_copy(struct query *copy, const struct query *query)
     copy->filters = (string_list){0};
     VEC_FOR_EACH (term, &query->filters)
         string_list_add(&copy->filters, *term);
+    copy->search = query->search ? xstrdup(query->search) : NULL;
     map_copy(&copy->folds, &query->folds);
 }
 

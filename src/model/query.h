@@ -7,6 +7,10 @@
 enum view_kind {
     VIEW_TREE,      /* by `levels`, nested or flat */
     VIEW_FUNCTIONS, /* flat by symbol and dso, with totals */
+    VIEW_CALLS,     /* the call tree */
+    VIEW_FLAME,     /* the same, as far as a flame graph can show it */
+    VIEW_TIMELINE,  /* by `lanes`, over the whole history; see timeline.h */
+    VIEW_FOCUS,     /* `function` between its callers and its callees; see views/focus.h */
     VIEW_KIND_COUNT
 };
 
@@ -53,10 +57,19 @@ struct query {
     enum row_order order;
     enum counter_split counter_split;
 
+    uint64_t function;   /* the key of the one that the view is about */
+    bool inverted;       /* calls start from the innermost functions */
+    bool side_by_side;   /* also sum the rows under the other events; see beside.h */
+    enum sort_key lanes; /* of the timeline: a key that is not of code */
+    char *search;        /* owned: marks the functions that match it as in "under:"; or NULL */
+
     enum fold_rule fold_rule;
-    struct map folds;   /* row id to enum fold_choice */
-    uint64_t selected;  /* a row id that FOLD_HOT keeps in sight, or 0 */
-    uint32_t page_rows; /* the height of the screen's list */
+    struct map folds;      /* row id to enum fold_choice */
+    uint64_t selected;     /* a row id that FOLD_HOT keeps in sight, or 0 */
+    uint64_t zoom;         /* the id of the row that fills the flame graph's width, or 0 */
+    uint64_t hot_path;     /* the id of a row from which the largest children are open, or 0 */
+    uint32_t page_rows;    /* the height of the screen's list */
+    uint32_t page_columns; /* the most that the timeline may have, or 0 */
 };
 
 /* Flat comm,dso,symbol over the whole run, with absolute percentages: the default for files. */

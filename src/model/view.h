@@ -11,6 +11,8 @@ enum row_kind {
     ROW_KEYS,      /* a level of the tree, or a row of a flat list */
     ROW_CALLER,    /* the part of its parent that this function called */
     ROW_NO_CALLER, /* the part of its parent whose stacks start there */
+    ROW_CALLEE,    /* the part of its parent that went into this function */
+    ROW_OWN_CODE,  /* the part of a function that went into no other */
     ROW_MORE,      /* the sum of its parent's smaller children; opening it lists them instead */
 };
 
@@ -20,7 +22,11 @@ struct row {
     uint16_t depth;
     enum row_kind kind;
     bool expandable, open;
-    bool inlined;        /* a caller row whose callee was inlined into it */
+    bool inlined;   /* a caller whose callee was inlined into it, or such a callee */
+    bool recursive; /* a callee that also stands for its calls to itself */
+    bool matches;   /* the query's search */
+    bool on_hot_path;
+    uint64_t function;   /* the key of its function, or 0 */
     enum code_kind code; /* CODE_UNKNOWN unless it has a key of code */
 
     /* One for a level or a caller, all for a flat row, none for the other kinds. */
@@ -64,7 +70,10 @@ struct view {
     VEC(const char *) advice;         /* for objects that hold much unnamed code, the worst first */
     struct counter_summary *counters; /* over the window; NULL when nothing was counted */
 
-    struct diff *diff; /* NULL unless it compares with a baseline; see diff.h */
+    uint64_t matched_period;   /* of the shown samples that have a match of the search anywhere */
+    struct timeline *timeline; /* NULL unless it is one */
+    struct beside *beside;     /* NULL unless events stand side by side */
+    struct diff *diff;         /* NULL unless it compares with a baseline; see diff.h */
 
     struct arena arena;
     struct shared_text *text;

@@ -37,6 +37,11 @@ void section_query(struct table *table)
     query.baseline.window.length = table_number(table, query.baseline.window.length, UINT64_MAX);
     query.baseline.to_rest = table_flag(table, query.baseline.to_rest);
     query.baseline.absolute = table_flag(table, query.baseline.absolute);
+    query.function = table_number(table, query.function, UINT64_MAX);
+    query.inverted = table_flag(table, query.inverted);
+    query.side_by_side = table_flag(table, query.side_by_side);
+    query.lanes = transfer_choice(table, query.lanes, SORT_KEY_COUNT);
+    query.zoom = table_number(table, query.zoom, UINT64_MAX);
     table_require(table, query.percent_limit >= 0 && query.percent_limit <= 100);
     if (!table_keeps(table))
         return;

@@ -59,8 +59,7 @@ static sibling_list sorted_children(struct tree *tree, node_id parent)
     for (node_id id = tree_node(tree, parent)->first_child; id;
          id = tree_node(tree, id)->next_sibling) {
         const struct node *node = tree_node(tree, id);
-        if (view_percent(tree->view, MAX(node->self, node->total)) >=
-            tree->view->query.percent_limit)
+        if (view_percent(tree->view, node_weight(node)) >= tree->view->query.percent_limit)
             VEC_PUSH(&children, describe(tree, id));
     }
     VEC_SORT(&children, compare_siblings);
@@ -70,7 +69,9 @@ static sibling_list sorted_children(struct tree *tree, node_id parent)
 static enum fold_choice choice_for(const struct tree *tree, uint64_t id)
 {
     const union map_value *choice = map_find(&tree->view->query.folds, id);
-    return choice ? (enum fold_choice)choice->number : FOLD_CHOICE_NONE;
+    if (!choice || (tree->ignores_closing && choice->number == FOLD_CHOICE_CLOSED))
+        return FOLD_CHOICE_NONE;
+    return (enum fold_choice)choice->number;
 }
 
 static uint32_t add_row(struct tree *tree, const struct node *node, uint32_t parent)
@@ -82,7 +83,8 @@ static uint32_t add_row(struct tree *tree, const struct node *node, uint32_t par
         .depth = parent == ROW_NONE ? 0 : (uint16_t)(view->rows.items[parent].depth + 1),
         .kind = node->kind,
         .inlined = node->inlined,
-        .label = "[start of stack]",
+        .recursive = node->recursive,
+        .label = node->kind == ROW_OWN_CODE ? "[its own code]" : "[start of stack]",
         .origin = "",
         .advice = "",
         .samples = node->samples,
@@ -110,18 +112,23 @@ static void name_row(const struct tree *tree, struct row *row, const struct sibl
         function_id function = tree_node(tree, sibling->node)->point.code.function;
         const struct code_object *object =
             &store->objects.items[store->functions.items[function].object];
+        if (key->key == SORT_SYMBOL) {
+            row->function = store->functions.items[function].key;
+            row->matches = tree->search && term_matches(tree->search, key);
+        }
         row->code = object->kind;
         row->origin = store_text(store, object->origin);
         row->advice = store_text(store, object->advice);
     }
 }
 
-static void sum_into(struct node *sum, const struct node *node)
+static void sum_into(const struct tree *tree, struct node *sum, const struct node *node)
 {
     sum->samples += node->samples;
     sum->self += node->self;
-    /* Totals overlap, so the largest is all that can be said of them. */
-    sum->total = MAX(MAX(sum->total, node->total), sum->self);
+    /* Where totals overlap, the largest is all that can be said of them. */
+    sum->total = tree->totals_add_up ? sum->total + node->total
+                                     : MAX(MAX(sum->total, node->total), sum->self);
     for (unsigned point = 0; point < TREND_POINTS; point++)
         sum->trend[point] += node->trend[point];
 }
@@ -137,7 +144,8 @@ static size_t children_to_show(const struct tree *tree, node_id parent, size_t c
     const struct query *query = &tree->view->query;
     const struct node *node = tree_node(tree, parent);
     if (query->fold_rule != FOLD_HOT || parent == NODE_ROOT || tree->order == ORDER_NAME ||
-        node->kind != ROW_KEYS || choice_for(tree, node->id) == FOLD_CHOICE_OPEN ||
+        tree->least_listed || node->kind != ROW_KEYS ||
+        choice_for(tree, node->id) == FOLD_CHOICE_OPEN ||
         choice_for(tree, id_of_more_row(node)) == FOLD_CHOICE_OPEN)
         return count;
     double share = (double)node->self / (double)MAX(tree->view->sums.shown_period, 1);
@@ -145,18 +153,47 @@ static size_t children_to_show(const struct tree *tree, node_id parent, size_t c
     return room + 1 >= count ? count : room;
 }
 
+/* The weight below which children are summed up. One such child is listed all the same. */
+static uint64_t least_to_list(const struct tree *tree, node_id parent, const sibling_list *children)
+{
+    const struct node *node = tree_node(tree, parent);
+    if (!tree->least_listed || choice_for(tree, id_of_more_row(node)) == FOLD_CHOICE_OPEN)
+        return 0;
+    uint64_t least = tree->least_listed(tree, node);
+    size_t small = 0;
+    VEC_FOR_EACH (child, children)
+        small += node_weight(tree_node(tree, child->node)) < least;
+    return small > 1 ? least : 0;
+}
+
+/* The child through which the hot path goes on, or NODE_ROOT. It ends at a function that keeps
+ * more for itself than it hands to any callee. */
+static node_id hot_child(const struct tree *tree, node_id parent, uint32_t parent_row)
+{
+    if (parent_row == ROW_NONE || !tree->view->rows.items[parent_row].on_hot_path)
+        return NODE_ROOT;
+    node_id best = tree_node(tree, parent)->first_child;
+    for (node_id id = best; id; id = tree_node(tree, id)->next_sibling)
+        if (node_weight(tree_node(tree, id)) >= node_weight(tree_node(tree, best)))
+            best = id;
+    const struct node *child = tree_node(tree, best);
+    return child->kind == ROW_CALLEE && child->total < tree_node(tree, parent)->self ? NODE_ROOT
+                                                                                     : best;
+}
+
 static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_row, unsigned run);
 
 static void lay_out_node(struct tree *tree, const struct sibling *sibling, uint32_t parent_row,
-                         unsigned run)
+                         unsigned run, bool is_hot)
 {
     const struct node *node = tree_node(tree, sibling->node);
     uint32_t index = add_row(tree, node, parent_row);
     struct row *row = &tree->view->rows.items[index];
     name_row(tree, row, sibling);
+    row->on_hot_path = is_hot || node->id == tree->view->query.hot_path;
     if (!row->expandable)
         return;
-    enum fold_choice choice = choice_for(tree, node->id);
+    enum fold_choice choice = row->on_hot_path ? FOLD_CHOICE_OPEN : choice_for(tree, node->id);
     row->open = choice ? choice == FOLD_CHOICE_OPEN : tree->opens(tree, node, run);
     if (!row->open)
         return;
@@ -169,14 +206,20 @@ static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_
 {
     SCOPED(vec) sibling_list children = sorted_children(tree, parent);
     size_t shown = children_to_show(tree, parent, children.count), hidden = 0;
+    uint64_t least = least_to_list(tree, parent, &children);
+    node_id hot = hot_child(tree, parent, parent_row);
     struct node rest = {
         .id = id_of_more_row(tree_node(tree, parent)), .kind = ROW_MORE, .can_grow = true};
     for (size_t i = 0; i < children.count; i++) {
         const struct node *node = tree_node(tree, children.items[i].node);
-        if (i < shown || node->in_sight || node->id == tree->view->query.selected) {
-            lay_out_node(tree, &children.items[i], parent_row, children.count == 1 ? run + 1 : 0);
+        bool is_hot = children.items[i].node == hot;
+        if ((i < shown && node_weight(node) >= least) || is_hot || node->in_sight ||
+            node->id == tree->view->query.selected ||
+            choice_for(tree, node->id) == FOLD_CHOICE_OPEN) {
+            lay_out_node(tree, &children.items[i], parent_row, children.count == 1 ? run + 1 : 0,
+                         is_hot);
         } else {
-            sum_into(&rest, node);
+            sum_into(tree, &rest, node);
             hidden++;
         }
     }

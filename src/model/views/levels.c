@@ -33,8 +33,7 @@ node_id levels_leaf(struct tree *tree, const struct sample_point *point, bool ne
     return node;
 }
 
-/* A process is named after its first thread, where that was sampled. */
-static void prefer_leader(struct node *node, const struct sample_point *point)
+void levels_prefer_leader(struct node *node, const struct sample_point *point)
 {
     const struct task *task = &point->store->tasks.items[point->cell->task];
     if (task->pid == task->tid)
@@ -62,7 +61,7 @@ static void sum_cells(struct tree *tree, struct levels *levels, bool nested)
             leaf->can_grow |= has_callers && walk_has_caller(store, &point.code);
             for (struct node *node = leaf; names_tasks && node->key_count;
                  node = tree_node(tree, node->parent))
-                prefer_leader(node, &point);
+                levels_prefer_leader(node, &point);
         }
     }
     for (node_id id = (node_id)tree->nodes.count - 1; id > NODE_ROOT; id--) {
@@ -147,7 +146,7 @@ void levels_build(struct tree *tree, bool nested)
          id = tree_node(tree, id)->next_sibling)
         levels.largest_branch = MAX(levels.largest_branch, tree_node(tree, id)->self);
     tree->grow = grow;
-    tree->opens = opens;
+    tree->opens = tree->opens ? tree->opens : opens;
     tree->context = &levels;
     tree_lay_out(tree);
     tree->context = NULL;

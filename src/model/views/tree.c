@@ -1,5 +1,7 @@
 #include "model/views/tree.h"
 
+#include "model/filter.h"
+
 #include <string.h>
 
 unsigned tree_trend_point(const struct tree *tree, const struct slice *slice)
@@ -40,18 +42,36 @@ static void plan_trend(struct tree *tree)
             plan->source[point] = point;
 }
 
+static void begin_search(struct tree *tree)
+{
+    struct view *view = tree->view;
+    SCOPED(free) char *text = xasprintf(TERM_UNDER ":%s", view->query.search);
+    tree->search = xcalloc(1, sizeof *tree->search);
+    SCOPED(error_destroy) struct error *error = term_parse(tree->search, text);
+    struct query matches = {.filters = {&text, 1}, .inlines = view->query.inlines};
+    SCOPED(filter_destroy) struct filter *filter = filter_create(tree->store, &matches);
+    VEC_FOR_EACH (cell, &tree->selection->cells)
+        if (!error && filter_keeps(filter, *cell))
+            view->matched_period += (*cell)->period;
+}
+
 void tree_init(struct tree *tree, const struct store *store, const struct selection *selection,
                struct view *view)
 {
     *tree = (struct tree){store, selection, view, .order = view->query.order};
     VEC_EXTEND(&tree->nodes, 1);
     plan_trend(tree);
+    if (view->query.search)
+        begin_search(tree);
 }
 
 void tree_deinit(struct tree *tree)
 {
     VEC_FREE(&tree->nodes);
     id_index_deinit(&tree->index);
+    if (tree->search)
+        term_deinit(tree->search);
+    free(tree->search);
 }
 
 node_id tree_find(const struct tree *tree, uint64_t id)

@@ -1,6 +1,7 @@
 /* The sums behind a view while it is built, and their layout as rows. For views' own use. */
 #pragma once
 
+#include "model/term.h"
 #include "model/view.h"
 
 typedef uint32_t node_id;
@@ -12,7 +13,7 @@ struct node {
     enum row_kind kind;
     uint8_t first_key, key_count; /* of the view's keys, for ROW_KEYS */
     bool can_grow;                /* it has children that `grow` adds when it opens */
-    bool inlined;
+    bool inlined, recursive;
     bool in_sight;             /* it is, or leads to, a row that the user chose */
     struct sample_point point; /* one of its samples, from which its keys are read */
     uint64_t samples, self, total;
@@ -39,8 +40,13 @@ struct tree {
     /* Whether a node is open where the user has not said. `run` counts the
      * only children that stand right above it, itself included. */
     bool (*opens)(const struct tree *tree, const struct node *node, unsigned run);
+    /* The weight below which a node's children are summed up in one row; or NULL. */
+    uint64_t (*least_listed)(const struct tree *tree, const struct node *parent);
     void *context;
     enum row_order order;
+    bool totals_add_up;   /* no sample counts for two siblings */
+    bool ignores_closing; /* the user's folds can only open */
+    struct term *search;  /* or NULL */
 };
 
 void tree_init(struct tree *tree, const struct store *store, const struct selection *selection,
@@ -50,6 +56,11 @@ void tree_deinit(struct tree *tree);
 static inline struct node *tree_node(const struct tree *tree, node_id node)
 {
     return &tree->nodes.items[node];
+}
+
+static inline uint64_t node_weight(const struct node *node)
+{
+    return MAX(node->self, node->total);
 }
 
 /* NODE_ROOT when there is none. */

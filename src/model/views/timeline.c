@@ -1,0 +1,123 @@
+#include "model/timeline.h"
+
+#include "base/clock.h"
+#include "model/views/levels.h"
+
+enum { USUAL_COLUMNS = 100 };
+
+/* A round step keeps the picture still while the history grows. */
+static void plan_columns(struct timeline *timeline, const struct view *view)
+{
+    static const uint64_t tenths[] = {10, 15, 20, 25, 30, 40, 50, 60, 80};
+    uint32_t asked = view->query.page_columns ? view->query.page_columns : USUAL_COLUMNS;
+    uint64_t most = MIN(MAX(asked, 2), TIMELINE_MOST_COLUMNS);
+    for (uint64_t unit = NS_PER_US;; unit *= 10) {
+        for (size_t i = 0; i < ARRAY_LENGTH(tenths); i++) {
+            timeline->step = unit > UINT64_MAX / 80 ? UINT64_MAX : unit * tenths[i];
+            timeline->start = view->history_start - view->history_start % timeline->step;
+            uint64_t last = (MAX(view->history_end - timeline->start, 1) - 1) / timeline->step;
+            timeline->column_count = (uint32_t)last + 1;
+            if (last < most)
+                return;
+        }
+    }
+}
+
+static void spread(const struct timeline *timeline, float *lane, const struct slice *slice,
+                   uint64_t period)
+{
+    uint64_t start = slice->start - timeline->start, step = timeline->step;
+    uint64_t end = MAX(slice->end - timeline->start, start + 1);
+    double rate = (double)period / (double)(end - start) * 1e9;
+    for (uint64_t column = start / step; column < timeline->column_count && column * step < end;
+         column++) {
+        uint64_t inside =
+            MIN(end - column * step, step) - (MAX(start, column * step) - column * step);
+        lane[column] += (float)(rate * (double)inside / (double)step);
+    }
+}
+
+struct visit {
+    node_id lane;
+    const struct slice *slice;
+    uint64_t period;
+};
+typedef VEC(struct visit) visit_list;
+
+/* Sums the cells into nodes, and lists what each slice gave to each. */
+static visit_list sum_lanes(struct tree *tree, const struct selection *history)
+{
+    const struct selection_sums *window = &tree->view->sums;
+    visit_list visits = {0};
+    SCOPED(vec) VEC(size_t) latest = {0}; /* by node: its last visit, plus one */
+    size_t at = 0;
+    VEC_FOR_EACH (run, &history->runs) {
+        bool is_shown = run->slice->start >= window->start && run->slice->end <= window->end;
+        for (size_t first = visits.count; at < run->cells_end; at++) {
+            const struct cell *cell = history->cells.items[at];
+            struct sample_point point = {tree->store, cell};
+            node_id id = levels_leaf(tree, &point, false);
+            struct node *node = tree_node(tree, id);
+            levels_prefer_leader(node, &point);
+            node->total += cell->period;
+            node->self += is_shown ? cell->period : 0;
+            node->samples += is_shown ? cell->samples : 0;
+            VEC_EXTEND(&latest, (size_t)id + 1);
+            if (latest.items[id] <= first)
+                latest.items[id] = VEC_PUSH(&visits, {id, run->slice}) + 1;
+            visits.items[latest.items[id] - 1].period += cell->period;
+        }
+    }
+    return visits;
+}
+
+static uint64_t least_listed(const struct tree *tree, const struct node *root)
+{
+    (void)root;
+    uint64_t whole = 0;
+    VEC_FOR_EACH (node, &tree->nodes)
+        whole += node->total;
+    return tree->nodes.count > TIMELINE_MOST_LANES ? whole / TIMELINE_MOST_LANES : 0;
+}
+
+static void add_heat(struct tree *tree, struct timeline *timeline, const visit_list *visits)
+{
+    struct view *view = tree->view;
+    size_t count = view->rows.count, columns = timeline->column_count;
+    timeline->heat = arena_alloc(&view->arena, (count + 1) * columns * sizeof *timeline->heat);
+    /* What has no row of its own belongs to the last, if that sums up the small ones. */
+    bool has_rest = count && VEC_LAST(&view->rows).kind == ROW_MORE;
+    SCOPED(free) uint32_t *row_of = xcalloc(tree->nodes.count, sizeof *row_of);
+    for (uint32_t row = 0; row < count; row++)
+        row_of[tree_find(tree, view->rows.items[row].id)] = row + 1;
+    VEC_FOR_EACH (visit, visits) {
+        size_t row = row_of[visit->lane] ? row_of[visit->lane] : has_rest ? count : 0;
+        if (row)
+            spread(timeline, &timeline->heat[(row - 1) * columns], visit->slice, visit->period);
+        spread(timeline, &timeline->heat[count * columns], visit->slice, visit->period);
+    }
+    for (size_t i = 0; i < count * columns; i++)
+        timeline->highest = MAX(timeline->highest, timeline->heat[i]);
+    if (has_rest)
+        VEC_LAST(&view->rows).expandable = false;
+}
+
+void timeline_build(struct tree *tree)
+{
+    struct view *view = tree->view;
+    struct query whole = view->query;
+    whole.window = (struct window){0};
+    SCOPED_VALUE(selection_deinit) struct selection history;
+    selection_init(&history, tree->store, &whole);
+
+    enum sort_key lanes = sort_keys[whole.lanes].traits & KEY_OF_CODE ? SORT_COMM : whole.lanes;
+    view->keys = (struct key_list){{lanes}, 1};
+    SCOPED(vec) visit_list visits = sum_lanes(tree, &history);
+    tree->order = lanes == SORT_CPU || whole.order == ORDER_NAME ? ORDER_NAME : ORDER_TOTAL;
+    tree->least_listed = least_listed;
+    tree->totals_add_up = true;
+    tree_lay_out(tree);
+    view->timeline = arena_alloc(&view->arena, sizeof *view->timeline);
+    plan_columns(view->timeline, view);
+    add_heat(tree, view->timeline, &visits);
+}
