@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "ui/dispatch.h"
+#include "ui/frame/frame.h"
 #include "ui/panes/pane.h"
 
 #include <stdarg.h>
@@ -27,9 +28,10 @@ void browser_start(struct browser *browser, struct engine *engine, const struct 
     query_copy(&browser->query, query);
     if (browser->query.fold_rule == FOLD_LEVELS)
         browser->query.fold_rule = FOLD_HOT;
+    frame_guess_page(&browser->canvas, &browser->query);
     browser->first_window = (struct window){.length = query->window.length};
     browser->list = (struct scroller){0};
-    browser->answered = 0;
+    browser->answered = browser->moment = browser->anchor = 0;
     browser->has_stopped_loading = false;
     trail_init(&browser->trail, &browser->query);
     browser_ask(browser);
@@ -39,7 +41,6 @@ void browser_deinit(struct browser *browser)
 {
     drop_engine(browser);
     VEC_FREE(&browser->typed);
-    free(browser->sought_function);
     prompt_deinit(&browser->prompt);
     sheet_close(&browser->sheet);
     save_deinit(&browser->save);

@@ -38,8 +38,8 @@ struct browser {
     struct window first_window;
     struct trail trail;
     const struct pane *cover; /* one of any view that is shown instead of the rows; or NULL */
-    struct scroller list, counter_list;
-    char *sought_function; /* to put the cursor on in the next view; or NULL */
+    struct scroller list, counter_list, flame_lines;
+    uint64_t moment, anchor; /* the timeline's cursor, and where a range began; or 0 */
     enum column_choice columns[COLUMN_COUNT];
 
     struct prompt prompt;
@@ -53,6 +53,7 @@ struct browser {
     struct canvas canvas;
     bool needs_layout;      /* it may have changed since the last drawing */
     VEC(struct zone) zones; /* of the last drawing, the topmost last */
+    int click_x;
 };
 
 /* Begins to show an engine, with a copy of `query`. It drops all that belonged to an earlier one.

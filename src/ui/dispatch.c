@@ -1,8 +1,10 @@
 #include "ui/dispatch.h"
 
+#include "ui/baseline.h"
 #include "ui/frame/frame.h"
 #include "ui/frame/notices.h"
 #include "ui/panes/pane.h"
+#include "ui/search.h"
 #include "ui/settings.h"
 #include "ui/time_window.h"
 
@@ -10,8 +12,13 @@
 
 static void go_back(struct browser *browser)
 {
+    const struct pane *pane = pane_shown(browser);
+    if ((pane->back && pane->back(browser)) || search_clear(browser))
+        return;
     if (browser->trail.steps.count)
         trail_go_back(browser, browser->trail.steps.count - 1);
+    else if (!pane->tab)
+        pane_switch(browser, &tree_pane);
     else
         notices_dismiss(browser);
 }
@@ -23,7 +30,10 @@ static void reset(struct browser *browser)
     browser->query.folds = (struct map){0};
     browser->query.fold_rule = FOLD_HOT;
     browser->query.window = browser->first_window;
-    browser->query.selected = 0;
+    browser->query.selected = browser->query.zoom = browser->moment = browser->anchor = 0;
+    if (pane_shown(browser)->tab)
+        browser->query.function = 0;
+    search_clear(browser);
     browser->list = (struct scroller){0};
     browser_ask(browser);
 }
@@ -37,7 +47,6 @@ static struct error *open_named(struct browser *browser, const char *text)
     query_init(&query);
     struct engine *engine;
     TRY(browser->options->open_file(browser->options->context, path, &engine, &query));
-    query.page_rows = browser->query.page_rows;
     browser_start(browser, engine, &query);
     browser->owns_engine = true;
     return NULL;
@@ -86,7 +95,9 @@ static bool can_pause(const struct browser *browser)
 
 static bool has_time(const struct browser *browser)
 {
-    return browser->status.collecting || browser->view->history_end > browser->view->history_start;
+    const struct view *view = browser->view;
+    return !view->query.baseline.to_rest &&
+           (browser->status.collecting || time_is_known(view->history_end - view->history_start));
 }
 
 static bool keeps_output(const struct browser *browser)
@@ -120,6 +131,7 @@ static const struct handler {
     enum turn turn;
 } handlers[ACTION_COUNT] = {
     [ACTION_FILTER] = {trail_prompt_filter},
+    [ACTION_SEARCH] = {search_prompt},
     [ACTION_BACK] = {go_back},
     [ACTION_RESET] = {reset},
     [ACTION_OUTPUT] = {NULL, keeps_output, "ptop did not launch a command."},
@@ -128,6 +140,8 @@ static const struct handler {
     [ACTION_INLINES] = {settings_switch_inlines},
     [ACTION_NEXT_EVENT] = {settings_next_event, has_events, "There is only one event."},
     [ACTION_PREVIOUS_EVENT] = {settings_previous_event, has_events, "There is only one event."},
+    [ACTION_SIDE_BY_SIDE] = {settings_switch_side_by_side, has_events, "There is only one event."},
+    [ACTION_BASELINE] = {baseline_switch, has_time, "These samples have no times."},
     [ACTION_PAUSE] = {time_window_pause, can_pause, "No more data is coming."},
     [ACTION_WINDOW] = {time_window_resize, has_time, "These samples have no times."},
     [ACTION_EARLIER] = {time_window_earlier, has_time, "These samples have no times."},
@@ -144,7 +158,7 @@ static const struct handler {
 bool dispatch_offers(const struct browser *browser, enum action action)
 {
     const struct pane *pane = pane_for_action(action);
-    if (pane && pane->exists)
+    if (action != ACTION_NONE && pane && pane->exists)
         return pane->exists(browser->view);
     return !handlers[action].is_offered || handlers[action].is_offered(browser);
 }
@@ -184,6 +198,7 @@ static void click(struct browser *browser, struct input input)
     for (size_t i = browser->zones.count; i--;) {
         struct zone zone = browser->zones.items[i];
         if (area_holds(zone.area, input.x, input.y)) {
+            browser->click_x = input.x;
             zone.click(browser, zone.argument);
             return;
         }

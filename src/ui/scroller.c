@@ -46,8 +46,7 @@ void scroller_follow(struct scroller *scroller, size_t count, size_t index)
     scroller_select(scroller, index);
 }
 
-/* How far the action moves, and whether it moves the page rather than the cursor. */
-static long distance_of(const struct scroller *scroller, enum action action, bool *scrolls)
+long scroller_distance(const struct scroller *scroller, enum action action)
 {
     long page = (long)page_of(scroller), all = (long)scroller->count + 1;
     const struct {
@@ -61,7 +60,6 @@ static long distance_of(const struct scroller *scroller, enum action action, boo
         {ACTION_FIRST, ACTION_LAST, all},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(moves); i++) {
-        *scrolls = i > 0;
         if (action == moves[i].back || action == moves[i].forward)
             return action == moves[i].back ? -moves[i].distance : moves[i].distance;
     }
@@ -70,9 +68,8 @@ static long distance_of(const struct scroller *scroller, enum action action, boo
 
 bool scroller_move(struct scroller *scroller, enum action action)
 {
-    bool scrolls;
-    long distance = distance_of(scroller, action, &scrolls);
-    if (scrolls)
+    long distance = scroller_distance(scroller, action);
+    if (action != ACTION_UP && action != ACTION_DOWN)
         scroller->top = shifted(scroller->top, distance, last_top(scroller));
     scroller_select(scroller, shifted(scroller->selected, distance, scroller->count));
     return distance;
@@ -80,8 +77,7 @@ bool scroller_move(struct scroller *scroller, enum action action)
 
 bool scroller_scroll(struct scroller *scroller, enum action action)
 {
-    bool scrolls;
-    long distance = distance_of(scroller, action, &scrolls);
+    long distance = scroller_distance(scroller, action);
     scroller->selected = scroller->top = shifted(scroller->top, distance, last_top(scroller));
     return distance;
 }

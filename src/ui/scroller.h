@@ -18,6 +18,8 @@ void scroller_jump(struct scroller *scroller, size_t index);
 /* The cursor's item has a new index in a list of new length: it keeps its place on the screen. */
 void scroller_follow(struct scroller *scroller, size_t count, size_t index);
 
+/* How many lines the action moves, up being negative; 0 if it is no movement. */
+long scroller_distance(const struct scroller *scroller, enum action action);
 /* Each returns whether the action is a movement. The second is for text, which has no cursor. */
 bool scroller_move(struct scroller *scroller, enum action action);
 bool scroller_scroll(struct scroller *scroller, enum action action);

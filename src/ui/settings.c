@@ -26,6 +26,12 @@ void settings_switch_inlines(struct browser *browser)
          "Inlined code counts for the function that holds it.");
 }
 
+void settings_switch_side_by_side(struct browser *browser)
+{
+    flip(browser, &browser->query.side_by_side,
+         "The tree and the functions show the events side by side.", "One event at a time.");
+}
+
 void settings_choose_event(struct browser *browser, size_t event)
 {
     browser->query.event = (uint16_t)(event % browser->view->events.count);

@@ -88,7 +88,7 @@ char *time_window_text(const struct browser *browser)
     struct window window = view->query.window;
     if (!window.end && window.length && browser->status.collecting)
         return xasprintf("last %s", number_duration(window.length).text);
-    if (!history_of(view))
+    if (!time_is_known(history_of(view)) || view->query.baseline.to_rest)
         return xstrdup("");
     if (sums->start <= view->history_start && sums->end >= view->history_end)
         return xasprintf("all %s", number_duration(history_of(view)).text);

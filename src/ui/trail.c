@@ -1,16 +1,19 @@
 #include "ui/trail.h"
 
 #include "model/filter.h"
-#include "ui/browser.h"
+#include "ui/panes/names.h"
+#include "ui/panes/rows.h"
 
 #include <string.h>
+
+enum { LONGEST_NAME = 40 };
 
 void trail_init(struct trail *trail, const struct query *query)
 {
     *trail = (struct trail){0};
     for (size_t i = 0; i < query->filters.count; i++)
-        VEC_PUSH(&trail->steps,
-                 (struct trail_step){xstrdup(query->filters.items[i]), i, query->view});
+        VEC_PUSH(&trail->steps, (struct trail_step){xstrdup(query->filters.items[i]), STEP_FILTERS,
+                                                    i, query->view});
 }
 
 void trail_deinit(struct trail *trail)
@@ -28,10 +31,57 @@ static bool has_term(const struct query *query, const char *term)
     return false;
 }
 
+static struct trail_step step_from(const struct query *query)
+{
+    return (struct trail_step){NULL,         STEP_FILTERS,    query->filters.count,
+                               query->view,  query->selected, query->function,
+                               query->window};
+}
+
+void trail_visit(struct browser *browser, enum view_kind view, const struct row *row)
+{
+    struct query *query = &browser->query;
+    query->selected = row->id;
+    struct trail_step step = step_from(query);
+    step.kind = STEP_VISITS;
+    step.label = name_shorten(row_key(row, SORT_SYMBOL)->text, LONGEST_NAME, NULL, 0);
+    VEC_PUSH(&browser->trail.steps, step);
+    query->view = view;
+    query->function = row->function;
+    query->selected = 0;
+    browser_ask(browser);
+}
+
+void trail_drop_visits(struct trail *trail)
+{
+    size_t kept = 0;
+    VEC_FOR_EACH (step, &trail->steps) {
+        if (step->kind == STEP_VISITS)
+            free(step->label);
+        else
+            trail->steps.items[kept++] = *step;
+    }
+    trail->steps.count = kept;
+}
+
+void trail_add_range(struct browser *browser, struct window window)
+{
+    struct trail *trail = &browser->trail;
+    /* One range replaces another. */
+    if (!trail->steps.count || VEC_LAST(&trail->steps).kind != STEP_SETS_RANGE) {
+        struct trail_step step = step_from(&browser->query);
+        step.kind = STEP_SETS_RANGE;
+        step.label = xstrdup("range of time");
+        VEC_PUSH(&trail->steps, step);
+    }
+    browser->query.window = window;
+    browser_ask(browser);
+}
+
 bool trail_add_filters(struct browser *browser, const string_list *terms)
 {
     struct query *query = &browser->query;
-    struct trail_step step = {NULL, query->filters.count, query->view, query->selected};
+    struct trail_step step = step_from(query);
     struct buffer label = {0};
     VEC_FOR_EACH (term, terms) {
         if (!has_term(query, *term)) {
@@ -53,6 +103,12 @@ static void undo_steps(struct browser *browser, size_t count)
         struct trail_step step = browser->trail.steps.items[--browser->trail.steps.count];
         while (query->filters.count > step.filter_count)
             free(query->filters.items[--query->filters.count]);
+        if (step.kind == STEP_SETS_RANGE)
+            query->window = step.window;
+        if (step.kind == STEP_VISITS) {
+            query->view = step.view;
+            query->function = step.function;
+        }
         if (step.view == query->view)
             query->selected = step.selected;
         free(step.label);

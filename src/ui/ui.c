@@ -89,7 +89,6 @@ struct error *ui_run(struct ui *ui, struct engine *engine, struct query *query)
     TRY(save_init(&browser.save));
     TRY(terminal_enter(ui->terminal, &ui->theme, !ui->options.ignores_mouse));
     terminal_blank(ui->terminal, &browser.canvas);
-    query->page_rows = frame_guess_rows(&browser.canvas);
     browser_start(&browser, engine, query);
     SCOPED(error_destroy) struct error *error = browse(&browser);
     terminal_leave(ui->terminal);

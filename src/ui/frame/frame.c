@@ -1,5 +1,6 @@
 #include "ui/frame/frame.h"
 
+#include "ui/baseline.h"
 #include "ui/frame/footer.h"
 #include "ui/frame/header.h"
 #include "ui/frame/notices.h"
@@ -7,13 +8,15 @@
 #include "ui/frame/tabs.h"
 #include "ui/frame/wrap.h"
 #include "ui/panes/pane.h"
+#include "ui/search.h"
 
 /* From this height on, blank lines set the parts off. */
 enum { ROOMY_HEIGHT = 36 };
 
-uint32_t frame_guess_rows(const struct canvas *canvas)
+void frame_guess_page(const struct canvas *canvas, struct query *query)
 {
-    return (uint32_t)MAX(canvas->height - 7, 1);
+    query->page_rows = (uint32_t)MAX(canvas->height - 7, 1);
+    query->page_columns = timeline_pane_columns(canvas->width);
 }
 
 static struct pen take_line(struct browser *browser, struct area *area)
@@ -35,15 +38,19 @@ static void draw_parts(struct browser *browser, struct area screen)
 
     /* The lines that come and go do not count, or the folds would shift with them. */
     uint32_t page_rows = (uint32_t)MAX(rest.height - 2, 1);
-    if (browser->query.page_rows != page_rows) {
+    uint32_t page_columns = timeline_pane_columns(screen.width);
+    if (browser->query.page_rows != page_rows || browser->query.page_columns != page_columns) {
         browser->query.page_rows = page_rows;
+        browser->query.page_columns = page_columns;
         browser_ask(browser);
     }
     if (browser->trail.steps.count)
         trail_draw(browser, take_line(browser, &rest));
     else
         area_take_top(&rest, gap);
+    baseline_draw(browser, &rest);
     notices_draw(browser, &rest);
+    search_draw(browser, &rest);
     pane_shown(browser)->draw(browser, rest);
     if (browser->sheet.kind)
         sheet_draw(browser, (struct area){0, 1, screen.width, screen.height - 2});

@@ -7,5 +7,5 @@
  * that suits it. */
 void frame_draw(struct browser *browser);
 
-/* The likely height of the list, before there is a view to lay out. */
-uint32_t frame_guess_rows(const struct canvas *canvas);
+/* Sets the likely size of the pane, before there is a view to lay out. */
+void frame_guess_page(const struct canvas *canvas, struct query *query);

@@ -26,23 +26,30 @@
     X(SCROLL_DOWN, MOVE, "scroll-down", "Scroll down three lines")                                 \
     X(FIRST, MOVE, "first", "Go to the first row")                                                 \
     X(LAST, MOVE, "last", "Go to the last row")                                                    \
-    X(EXPAND, MOVE, "expand", "Expand the row")                                                    \
-    X(COLLAPSE, MOVE, "collapse", "Collapse the row")                                              \
+    X(EXPAND, MOVE, "expand", "Expand the row; in the flame graph, zoom in")                       \
+    X(COLLAPSE, MOVE, "collapse", "Collapse the row; in the flame graph, zoom out")                \
     X(TOGGLE, MOVE, "toggle", "Expand or collapse the row")                                        \
     X(EXPAND_ALL, MOVE, "expand-all", "Expand all rows")                                           \
     X(COLLAPSE_ALL, MOVE, "collapse-all", "Collapse all rows")                                     \
-    X(DRILL, NARROW, "drill", "Drill into the row")                                                \
+    X(DRILL, NARROW, "drill", "Drill in; a function shows its callers and callees")                \
     X(FILTER, NARROW, "filter", "Filter as you type")                                              \
     X(ONLY, NARROW, "only", "Keep only the row's samples")                                         \
     X(ONLY_COMM, NARROW, "only-thread", "Keep only the row's thread name")                         \
     X(ONLY_DSO, NARROW, "only-library", "Keep only the row's program or library")                  \
     X(EXCLUDE, NARROW, "exclude", "Exclude the row")                                               \
+    X(HOT_PATH, NARROW, "hot-path", "Follow the hottest path; in the timeline, go to the peak")    \
+    X(SEARCH, NARROW, "search", "Search: mark the functions that match")                           \
+    X(NEXT_MATCH, NARROW, "next", "Go to the next match or hot spot")                              \
+    X(PREVIOUS_MATCH, NARROW, "previous", "Go to the previous match or hot spot")                  \
     X(BACK, NARROW, "back", "Undo the last drill or filter")                                       \
     X(RESET, NARROW, "reset", "Drop all filters and folds, and show the newest data")              \
     X(VIEW_TREE, VIEW, "view-tree", "Tree: programs, libraries and functions")                     \
     X(VIEW_FUNCTIONS, VIEW, "view-functions", "Functions: a flat list, with self and total")       \
+    X(VIEW_CALLS, VIEW, "view-calls", "Calls: the call tree")                                      \
+    X(VIEW_FLAME, VIEW, "view-flame", "Flame graph")                                               \
+    X(VIEW_TIMELINE, VIEW, "view-timeline", "Timeline: heat over time, to choose a range from")    \
     X(VIEW_COUNTERS, VIEW, "view-counters", "Counters: rates, metrics and their history")          \
-    X(VARY, VIEW, "vary", "The view's next form; the footer names it")                             \
+    X(VARY, VIEW, "vary", "Vary the view: invert calls, split lanes or counters")                  \
     X(DETAILS, VIEW, "details", "Details of the row and of the run")                               \
     X(OUTPUT, VIEW, "output", "The launched command's output")                                     \
     X(OPTIONS, DISPLAY, "options", "Choose levels, columns and order")                             \
@@ -52,10 +59,12 @@
     X(INLINES, DISPLAY, "inlines", "Inlined functions as frames of their own")                     \
     X(NEXT_EVENT, DISPLAY, "next-event", "Show the next event")                                    \
     X(PREVIOUS_EVENT, DISPLAY, "previous-event", "Show the previous event")                        \
+    X(SIDE_BY_SIDE, DISPLAY, "side-by-side", "Show the events side by side")                       \
     X(PAUSE, TIME, "pause", "Pause or resume; collection goes on")                                 \
     X(WINDOW, TIME, "window", "Change the length of the window")                                   \
     X(EARLIER, TIME, "earlier", "Move the window back")                                            \
     X(LATER, TIME, "later", "Move the window forward")                                             \
+    X(BASELINE, TIME, "baseline", "Mark a baseline and show changes from it")                      \
     X(FORGET, TIME, "forget", "Forget the history")                                                \
     X(SAVE, GENERAL, "save", "Save a snapshot, or export by the file's extension")                 \
     X(OPEN, GENERAL, "open", "Open another file")                                                  \

@@ -1,129 +1,88 @@
 #include "ui/panes/columns.h"
 
-#include "base/number.h"
 #include "ui/browser.h"
-
-#include <string.h>
+#include "ui/panes/figures.h"
+#include "ui/settings.h"
 
 /* Figures give way until the names have this much. */
-enum { LEAST_NAME_WIDTH = 34, WIDE_SCREEN = 110 };
+enum { LEAST_NAME_WIDTH = 34, WIDE_SCREEN = 110, MOST_HEADING_WIDTH = 16 };
+/* A column that the user asked for outranks the ornaments; a vital one never gives way. */
+enum importance { ON_REQUEST, TREND, BAR, EXTRA, REQUESTED, MAIN, VITAL };
 
-enum style code_style(enum code_kind kind)
-{
-    static const enum style styles[CODE_KIND_COUNT] = {
-        [CODE_UNKNOWN] = STYLE_FAINT,   [CODE_PROGRAM] = STYLE_PROGRAM,
-        [CODE_LIBRARY] = STYLE_LIBRARY, [CODE_KERNEL] = STYLE_KERNEL,
-        [CODE_JIT] = STYLE_JIT,
-    };
-    return styles[kind];
-}
-
-void columns_draw_percent(struct pen *pen, double percent)
-{
-    char text[32];
-    snprintf(text, sizeof text, percent > 0 && percent < 0.05 ? "<0.1%%" : "%.1f%%", percent);
-    pen_right(pen, percent >= 10 ? STYLE_STRONG : percent >= 0.5 ? STYLE_PLAIN : STYLE_FAINT, text);
-}
-
-/* The figure that the bar and the CPUs stand for: the one that the rows are sorted by. */
-static uint64_t weight_of(const struct view *view, const struct row *row)
-{
-    return view->has_totals && view->query.order == ORDER_TOTAL ? row->total : row->self;
-}
-
-static void draw_self(struct pen *pen, const struct view *view, const struct row *row)
-{
-    columns_draw_percent(pen, view_percent(view, row->self));
-}
-
-static void draw_total(struct pen *pen, const struct view *view, const struct row *row)
-{
-    columns_draw_percent(pen, view_percent(view, row->total));
-}
-
-static void draw_samples(struct pen *pen, const struct view *view, const struct row *row)
+static size_t always(const struct view *view)
 {
     (void)view;
-    pen_right(pen, STYLE_PLAIN,
-              row->samples < 10000000 ? number_grouped(row->samples).text
-                                      : number_short((double)row->samples).text);
+    return 1;
 }
 
-static void draw_period(struct pen *pen, const struct view *view, const struct row *row)
+static size_t if_compared(const struct view *view)
 {
-    bool is_time = strcmp(view->events.items[view->query.event].unit, "ns") == 0;
-    pen_right(pen, STYLE_PLAIN,
-              is_time ? number_duration(row->self).text : number_short((double)row->self).text);
+    return view->diff != NULL;
 }
 
-static void draw_cpus(struct pen *pen, const struct view *view, const struct row *row)
+static size_t for_each_event(const struct view *view)
 {
-    double cpus = (double)weight_of(view, row) * view->cpus_per_period;
-    char text[32];
-    snprintf(text, sizeof text, "%.*f", cpus < 99.995 ? 2 : 0, cpus);
-    pen_right(pen, cpus < 0.005 ? STYLE_FAINT : STYLE_PLAIN, text);
+    return view->beside ? view->beside->column_count : 0;
 }
 
-static void draw_bar(struct pen *pen, const struct view *view, const struct row *row)
+static size_t for_each_ratio(const struct view *view)
 {
-    pen_bar(pen, code_style(row->code), view_percent(view, weight_of(view, row)) / 100);
+    return view->beside ? view->beside->ratio_count : 0;
 }
 
-static void draw_trend(struct pen *pen, const struct view *view, const struct row *row)
+static size_t if_alone(const struct view *view)
 {
-    (void)view;
-    pen_sparkline(pen, STYLE_TREND, row->trend, TREND_POINTS, 0);
+    return !view->diff && !view->beside;
 }
 
-static bool has_totals(const struct view *view)
+static size_t if_totalled(const struct view *view)
 {
     return view->has_totals;
 }
 
-static bool knows_cpus(const struct view *view)
+static size_t if_cpus_are_known(const struct view *view)
 {
-    return view->cpus_per_period > 0;
+    return !view->diff && view->cpus_per_period > 0;
 }
 
-static bool has_time(const struct view *view)
+static size_t if_timed(const struct view *view)
 {
-    return view->sums.end > view->sums.start;
+    return time_is_known(view->history_end - view->history_start) && !view->query.baseline.to_rest;
 }
 
 static const struct column {
-    const char *heading, *description;
+    const char *heading;
     int width;
-    unsigned importance; /* 0 for one that shows only on request */
-    enum row_order order;
-    void (*draw)(struct pen *pen, const struct view *view, const struct row *row);
-    bool (*exists)(const struct view *view); /* NULL for always */
+    enum importance importance;
+    figure_drawer *draw;
+    size_t (*count)(const struct view *view);
+    const char *description; /* NULL when it cannot be chosen */
 } columns[COLUMN_COUNT] = {
-    [COLUMN_SELF] = {"Self", "Self: the share spent in the row itself", 6, 9, ORDER_SELF,
-                     draw_self},
-    [COLUMN_TOTAL] = {"Total", "Total: with all that it calls", 6, 8, ORDER_TOTAL, draw_total,
-                      has_totals},
-    [COLUMN_SAMPLES] = {"Samples", "Samples", 9, 0, ROW_ORDER_COUNT, draw_samples},
-    [COLUMN_PERIOD] = {"Amount", "Amount: time, or events", 9, 0, ROW_ORDER_COUNT, draw_period},
-    [COLUMN_CPUS] = {"CPUs", "CPUs kept busy", 5, 3, ROW_ORDER_COUNT, draw_cpus, knows_cpus},
-    [COLUMN_BAR] = {"", "Bar", 8, 2, ROW_ORDER_COUNT, draw_bar},
-    [COLUMN_TREND] = {"Trend", "Trend over the window", TREND_POINTS, 1, ROW_ORDER_COUNT,
-                      draw_trend, has_time},
+    [COLUMN_OLD] = {"Old", 8, MAIN, figure_old, if_compared},
+    [COLUMN_NEW] = {"New", 8, MAIN, figure_new, if_compared},
+    [COLUMN_CHANGE] = {"Change", 8, VITAL, figure_change, if_compared},
+    [COLUMN_EVENT] = {NULL, 6, MAIN, figure_event, for_each_event},
+    [COLUMN_RATIO] = {NULL, 6, VITAL, figure_ratio, for_each_ratio},
+    [COLUMN_SELF] = {"Self", 6, VITAL, figure_self, if_alone},
+    [COLUMN_TOTAL] = {"Total", 6, MAIN, figure_total, if_totalled, "Total: with all that it calls"},
+    [COLUMN_SAMPLES] = {"Samples", 9, ON_REQUEST, figure_samples, always, "Samples"},
+    [COLUMN_PERIOD] = {"Amount", 9, ON_REQUEST, figure_period, always, "Amount: time, or events"},
+    [COLUMN_CPUS] = {"CPUs", 5, EXTRA, figure_cpus, if_cpus_are_known, "CPUs kept busy"},
+    [COLUMN_BAR] = {"", 8, BAR, figure_bar, always, "Bar"},
+    [COLUMN_TREND] = {"Trend", TREND_POINTS, TREND, figure_trend, if_timed,
+                      "Trend over the window"},
 };
-
-static bool column_exists(const struct view *view, enum column_id id)
-{
-    return !columns[id].exists || columns[id].exists(view);
-}
 
 const char *column_description(const struct view *view, enum column_id id)
 {
-    return id == COLUMN_TOTAL || column_exists(view, id) ? columns[id].description : NULL;
+    bool can_add = id == COLUMN_TOTAL && view->query.view == VIEW_TREE && !view->diff;
+    return can_add || columns[id].count(view) ? columns[id].description : NULL;
 }
 
 bool column_is_wanted(const struct browser *browser, enum column_id id)
 {
     enum column_choice choice = browser->columns[id];
-    return column_exists(browser->view, id) &&
+    return columns[id].count(browser->view) &&
            (choice == COLUMN_AS_USUAL ? columns[id].importance : choice == COLUMN_SHOWN);
 }
 
@@ -139,19 +98,40 @@ void column_toggle(struct browser *browser, size_t id)
     }
 }
 
+static const char *heading_of(const struct view *view, enum column_id id, size_t repeat)
+{
+    if (id == COLUMN_EVENT)
+        return view->events.items[view->beside->columns[repeat].event].name;
+    if (id == COLUMN_RATIO)
+        return view->beside->ratios[repeat].heading;
+    return id == COLUMN_SELF && view->query.view == VIEW_FOCUS ? "Share" : columns[id].heading;
+}
+
+static int width_of(const struct view *view, enum column_id id, size_t repeat, int screen_width)
+{
+    bool is_wide = screen_width >= WIDE_SCREEN;
+    if (id == COLUMN_BAR && is_wide)
+        return screen_width / 10;
+    int heading = columns_of(heading_of(view, id, repeat));
+    return MAX(columns[id].width, MIN(heading, is_wide ? MOST_HEADING_WIDTH : screen_width / 7));
+}
+
 struct column_layout columns_lay_out(const struct browser *browser, int width)
 {
     struct column_layout layout = {0};
     int room = width - LEAST_NAME_WIDTH;
-    for (unsigned importance = 10; importance; importance--) {
+    for (enum importance rank = VITAL; rank > ON_REQUEST; rank--) {
         for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-            const struct column *column = &columns[id];
-            unsigned own = browser->columns[id] == COLUMN_SHOWN ? MAX(column->importance, 7)
-                                                                : column->importance;
-            int wanted = id == COLUMN_BAR && width >= WIDE_SCREEN ? width / 10 : column->width;
-            if (own == importance && column_is_wanted(browser, id) &&
-                (wanted < room || id == COLUMN_SELF))
-                room -= (layout.widths[id] = wanted) + 1;
+            enum importance own = columns[id].importance;
+            if (browser->columns[id] == COLUMN_SHOWN)
+                own = MAX(own, REQUESTED);
+            if (own != rank || !column_is_wanted(browser, id))
+                continue;
+            for (size_t repeat = 0; repeat < columns[id].count(browser->view); repeat++) {
+                int wanted = width_of(browser->view, id, repeat, width);
+                if (rank == VITAL || wanted < room + (rank == MAIN ? LEAST_NAME_WIDTH / 3 : 0))
+                    room -= (layout.widths[id][repeat] = wanted) + 1;
+            }
         }
     }
     return layout;
@@ -163,36 +143,47 @@ static struct pen next_column(struct pen *pen, int width)
     return pen_split(pen, width);
 }
 
+static bool gives_the_order(const struct view *view, enum column_id id, size_t repeat)
+{
+    enum row_order order = figures_order(view);
+    if (id == COLUMN_EVENT)
+        return order == ORDER_SELF && view->beside->columns[repeat].event == view->query.event;
+    return id == COLUMN_TOTAL ? order == ORDER_TOTAL
+                              : order == ORDER_SELF && (id == COLUMN_SELF || id == COLUMN_CHANGE);
+}
+
 void columns_draw_headings(struct browser *browser, const struct column_layout *layout,
                            struct pen *pen)
 {
     const struct view *view = browser->view;
-    enum row_order order = view->query.order;
-    if (order == ORDER_TOTAL && !view->has_totals)
-        order = ORDER_SELF;
     for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-        const struct column *column = &columns[id];
-        if (!layout->widths[id])
-            continue;
-        int start = pen->x;
-        struct pen cell = next_column(pen, layout->widths[id]);
-        enum style style = column->order == order ? STYLE_ACCENT : STYLE_HEADING;
-        (id == COLUMN_TREND ? pen_text : pen_right)(&cell, style, column->heading);
-        if (column->order == order && view->has_totals)
-            pen_right(&cell, style, "↓");
-        VEC_PUSH(&browser->zones,
-                 (struct zone){pen_trace(pen, start), columns_sort_by,
-                               column->order == ROW_ORDER_COUNT ? ORDER_SELF : column->order});
+        for (size_t repeat = 0; repeat < BESIDE_MOST_EVENTS; repeat++) {
+            if (!layout->widths[id][repeat])
+                continue;
+            struct pen cell = next_column(pen, layout->widths[id][repeat]);
+            struct zone zone = {pen_trace(pen, cell.x), columns_sort_by,
+                                id == COLUMN_TOTAL ? ORDER_TOTAL : ORDER_SELF};
+            if (id == COLUMN_EVENT)
+                zone = (struct zone){zone.area, settings_choose_event,
+                                     view->beside->columns[repeat].event};
+            VEC_PUSH(&browser->zones, zone);
+            bool orders = gives_the_order(view, id, repeat);
+            enum style style = orders ? STYLE_ACCENT : STYLE_HEADING;
+            (id == COLUMN_TREND ? pen_text : pen_right)(&cell, style, heading_of(view, id, repeat));
+            pen_right(&cell, style, orders && view->has_totals ? "↓" : "");
+        }
     }
 }
 
-void columns_draw_row(const struct view *view, const struct column_layout *layout,
-                      const struct row *row, struct pen *pen)
+void columns_draw_row(const struct view *view, const struct column_layout *layout, size_t row,
+                      struct pen *pen)
 {
     for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
-        if (layout->widths[id]) {
-            struct pen cell = next_column(pen, layout->widths[id]);
-            columns[id].draw(&cell, view, row);
+        for (size_t repeat = 0; repeat < BESIDE_MOST_EVENTS; repeat++) {
+            if (layout->widths[id][repeat]) {
+                struct pen cell = next_column(pen, layout->widths[id][repeat]);
+                columns[id].draw(&cell, (struct figure){view, &view->rows.items[row], row, repeat});
+            }
         }
     }
 }
@@ -205,8 +196,8 @@ void columns_sort_by(struct browser *browser, size_t order)
 
 void columns_sort_by_next(struct browser *browser)
 {
-    static const char *const names[ROW_ORDER_COUNT] = {"self", "total", "name"};
-    size_t order = (browser->query.order + 1U) % ROW_ORDER_COUNT;
+    static const char *const names[ROW_ORDER_COUNT] = {"size", "total", "name"};
+    size_t order = (figures_order(browser->view) + 1U) % ROW_ORDER_COUNT;
     if (order == ORDER_TOTAL && !browser->view->has_totals)
         order++;
     columns_sort_by(browser, order);

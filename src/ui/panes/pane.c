@@ -1,8 +1,10 @@
 #include "ui/panes/pane.h"
 
+#include "ui/frame/header.h"
 #include "ui/panes/rows.h"
 
-const struct pane *const panes[] = {&tree_pane, &functions_pane, &counters_pane, NULL};
+const struct pane *const panes[] = {&tree_pane,     &functions_pane, &calls_pane, &flame_pane,
+                                    &timeline_pane, &counters_pane,  &focus_pane, NULL};
 
 static const struct pane *pane_of_rows(const struct browser *browser)
 {
@@ -39,14 +41,18 @@ void pane_switch(struct browser *browser, const struct pane *pane)
     browser->cover = pane->kind == PANE_OF_ANY_VIEW ? pane : NULL;
     if (pane == pane_shown(browser))
         return;
-    const struct key_value *function = row_key(rows_selected(browser), SORT_SYMBOL);
-    free(browser->sought_function);
     /* A cursor that was never moved is on the top row, and stays there. */
-    browser->sought_function =
-        function && browser->query.selected ? xstrdup(function->full_text) : NULL;
+    const struct row *row = rows_selected(browser);
+    if (row && row->function && browser->query.selected)
+        browser->query.function = row->function;
+    trail_drop_visits(&browser->trail);
     browser->query.view = pane->kind;
-    browser->query.selected = 0;
     browser_ask(browser);
+}
+
+bool pane_has_stacks(const struct view *view)
+{
+    return header_event(view) && header_event(view)->has_stacks;
 }
 
 void pane_draw_empty(struct browser *browser, struct area area)
@@ -54,7 +60,8 @@ void pane_draw_empty(struct browser *browser, struct area area)
     const struct view *view = browser->view;
     const char *text = "No samples in this stretch of time.";
     if (view->sums.shown_samples)
-        text = "Nothing to show here.";
+        text = view->query.view == VIEW_FOCUS ? "The function is in none of these samples."
+                                              : "Nothing to show here.";
     else if (view->sums.samples)
         text = "No sample passes the filters.";
     else if (browser->status.collecting && !view->query.window.end)

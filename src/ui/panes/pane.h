@@ -18,9 +18,12 @@ struct pane {
     /* Ignores the actions that mean nothing to it. */
     void (*act)(struct browser *browser, enum action action);
     void (*hint)(struct hints *hints);
+    /* Undoes something of its own before the trail does, and returns whether it did; or NULL. */
+    bool (*back)(struct browser *browser);
 };
 
-extern const struct pane tree_pane, functions_pane, counters_pane;
+extern const struct pane tree_pane, functions_pane, calls_pane, flame_pane, timeline_pane,
+    counters_pane, focus_pane;
 
 /* In the order of their tabs, then NULL. */
 extern const struct pane *const panes[];
@@ -32,6 +35,10 @@ void pane_arrive(struct browser *browser, const struct view *before);
 const struct pane *pane_for_action(enum action action);
 /* Switches, and takes the selected function along. */
 void pane_switch(struct browser *browser, const struct pane *pane);
+
+bool pane_has_stacks(const struct view *view);
+/* The columns that the timeline has room for. */
+uint32_t timeline_pane_columns(int screen_width);
 
 /* Says in the middle of the area why there is nothing to show. */
 void pane_draw_empty(struct browser *browser, struct area area);

@@ -2,8 +2,6 @@
 
 #include "model/filter.h"
 
-#include <string.h>
-
 const struct row *rows_selected(const struct browser *browser)
 {
     size_t index = browser->list.selected;
@@ -35,16 +33,31 @@ void rows_select(struct browser *browser, size_t index)
     browser_hold(browser);
 }
 
-static uint32_t find_function(const struct view *view, const char *name)
+static uint32_t find_function(const struct view *view, uint64_t function)
 {
     const struct row *best = NULL;
-    VEC_FOR_EACH (row, &view->rows) {
-        const struct key_value *function = row_key(row, SORT_SYMBOL);
-        if (function && strcmp(function->full_text, name) == 0 &&
+    VEC_FOR_EACH (row, &view->rows)
+        if (function && row->function == function &&
             (!best || MAX(row->self, row->total) > MAX(best->self, best->total)))
             best = row;
-    }
     return best ? (uint32_t)(best - view->rows.items) : ROW_NONE;
+}
+
+/* Keeps open what the engine opened along the hot path, and goes to its end. */
+static void adopt_hot_path(struct browser *browser)
+{
+    const struct view *view = browser->view;
+    struct query *query = &browser->query;
+    VEC_FOR_EACH (row, &view->rows) {
+        if (!row->on_hot_path)
+            continue;
+        scroller_jump(&browser->list, (size_t)(row - view->rows.items));
+        query->selected = row->id;
+        if (row->open)
+            map_at(&query->folds, row->id)->number = FOLD_CHOICE_OPEN;
+    }
+    query->hot_path = 0;
+    browser_ask(browser);
 }
 
 /* The ancestor whose closing has hidden the row, or ROW_NONE. */
@@ -67,9 +80,12 @@ void rows_arrive(struct browser *browser, const struct view *before)
     const struct view *view = browser->view;
     struct scroller *list = &browser->list;
     uint64_t *selected = &browser->query.selected;
-    if (!before || before->query.view != view->query.view) {
-        SCOPED(free) char *sought = TAKE(browser->sought_function);
-        uint32_t found = sought ? find_function(view, sought) : view_find_row(view, *selected);
+    if (!before || before->query.view != view->query.view ||
+        before->query.inverted != view->query.inverted ||
+        before->query.function != view->query.function) {
+        uint32_t found = view_find_row(view, *selected);
+        if (found == ROW_NONE && view->query.view != VIEW_FOCUS)
+            found = find_function(view, view->query.function);
         *list = (struct scroller){view->rows.count, .height = (int)view->query.page_rows};
         *selected = found == ROW_NONE ? 0 : view->rows.items[found].id;
         scroller_jump(list, found == ROW_NONE ? 0 : found);
@@ -82,6 +98,8 @@ void rows_arrive(struct browser *browser, const struct view *before)
     /* A row that a half-typed filter hides may yet come back. */
     if (*selected && rows_selected(browser) && !browser->prompt.kind && browser_is_current(browser))
         *selected = rows_selected(browser)->id;
+    if (view->query.hot_path && browser->query.hot_path)
+        adopt_hot_path(browser);
 }
 
 static void fold(struct browser *browser, const struct row *row, bool open)
@@ -133,6 +151,42 @@ static void keep_key(struct browser *browser, const struct row *row, enum sort_k
     add_filter(browser, value ? filter_term_for(value) : NULL);
 }
 
+static bool leads_to_focus(const struct view *view, const struct row *row)
+{
+    bool is_there = view->query.view == VIEW_FOCUS && row->function == view->query.function;
+    return row->function && !is_there && !view->diff && focus_pane.exists(view);
+}
+
+static void go_to_match(struct browser *browser, bool forward)
+{
+    const struct view *view = browser->view;
+    size_t count = view->rows.count;
+    for (size_t step = 1; step <= count; step++) {
+        size_t index = (browser->list.selected + (forward ? step : count - step)) % count;
+        if (view->rows.items[index].matches) {
+            scroller_jump(&browser->list, index);
+            rows_select(browser, index);
+            return;
+        }
+    }
+    if (view->query.search)
+        browser_say(browser, STYLE_PLAIN, "No open row matches; %s lists every function.",
+                    browser_key(browser, ACTION_VIEW_FUNCTIONS).text);
+    else
+        browser_say(browser, STYLE_PLAIN, "%s searches first.",
+                    browser_key(browser, ACTION_SEARCH).text);
+}
+
+static void invert(struct browser *browser, const struct row *row)
+{
+    struct query *query = &browser->query;
+    if (query->view != VIEW_CALLS && query->view != VIEW_FLAME)
+        return;
+    query->inverted = !query->inverted;
+    query->function = query->selected ? row->function : 0;
+    browser_ask(browser);
+}
+
 void rows_act(struct browser *browser, enum action action)
 {
     const struct row *row = rows_selected(browser);
@@ -167,9 +221,25 @@ void rows_act(struct browser *browser, enum action action)
         break;
     case ACTION_DRILL:
     case ACTION_ONLY:
-        if (row->kind != ROW_MORE)
+        if (action == ACTION_DRILL && leads_to_focus(browser->view, row)) {
+            trail_visit(browser, VIEW_FOCUS, row);
+            break;
+        }
+        if (row->kind != ROW_MORE && (action == ACTION_ONLY || browser->query.view != VIEW_FOCUS))
             keep_only(browser, row);
-        fold(browser, row, true);
+        if (browser->query.view != VIEW_FLAME)
+            fold(browser, row, true);
+        break;
+    case ACTION_HOT_PATH:
+        browser->query.hot_path = browser->view->diff ? 0 : row->id;
+        browser_ask(browser);
+        break;
+    case ACTION_NEXT_MATCH:
+    case ACTION_PREVIOUS_MATCH:
+        go_to_match(browser, action == ACTION_NEXT_MATCH);
+        break;
+    case ACTION_VARY:
+        invert(browser, row);
         break;
     case ACTION_ONLY_COMM:
     case ACTION_ONLY_DSO:
@@ -186,15 +256,27 @@ void rows_act(struct browser *browser, enum action action)
     }
 }
 
+void rows_hint_drill(struct hints *hints)
+{
+    const struct view *view = hints->browser->view;
+    const struct row *row = rows_selected(hints->browser);
+    if (view->query.search)
+        hints_add(hints, HINT_VITAL, ACTION_NEXT_MATCH, "next");
+    if (row && leads_to_focus(view, row))
+        hints_add(hints, HINT_MAIN, ACTION_DRILL,
+                  view->query.view == VIEW_FOCUS ? "go there" : "calls");
+    else if (row && row->key_count && view->query.view != VIEW_FOCUS)
+        hints_add(hints, HINT_MAIN, ACTION_DRILL, "drill");
+}
+
 void rows_hint(struct hints *hints)
 {
     const struct row *row = rows_selected(hints->browser);
-    if (!row)
-        return;
-    if (row->expandable && !row->open)
+    if (row && row->expandable && !row->open)
         hints_add(hints, HINT_USEFUL, ACTION_RIGHT,
-                  row_key(row, SORT_SYMBOL) ? "callers" : "expand");
-    hints_add(hints, HINT_MAIN, ACTION_DRILL, "drill");
+                  row->function && row->kind != ROW_CALLEE ? "callers" : "expand");
+    rows_hint_drill(hints);
     hints_add(hints, HINT_USEFUL, ACTION_EXCLUDE, "exclude");
+    hints_add(hints, HINT_EXTRA, ACTION_SIDE_BY_SIDE, "all events");
     hints_add(hints, HINT_EXTRA, ACTION_OPTIONS, "options");
 }

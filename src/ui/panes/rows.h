@@ -20,3 +20,5 @@ void rows_toggle(struct browser *browser, size_t index);
 void rows_arrive(struct browser *browser, const struct view *before);
 void rows_act(struct browser *browser, enum action action);
 void rows_hint(struct hints *hints);
+/* Just the hints for Enter and for the search. */
+void rows_hint_drill(struct hints *hints);

@@ -1,5 +1,6 @@
 #include "ui/panes/table.h"
 
+#include "ui/panes/figures.h"
 #include "ui/panes/names.h"
 #include "ui/panes/rows.h"
 
@@ -16,6 +17,7 @@ enum {
 
 /* The names' part of the table. A flat row has a column for each key; the function's nests. */
 struct name_layout {
+    const struct view *view;
     size_t count, nesting;
     int widths[SORT_KEY_COUNT];
     int hidden_depth; /* levels of indentation left out, so that deep rows stay in sight */
@@ -29,9 +31,30 @@ static const char *name_in(const struct name_layout *layout, const struct row *r
     return column == layout->nesting ? row->label : "";
 }
 
+static bool is_lone_call(const struct view *view, const struct row *row)
+{
+    if (row->parent == ROW_NONE || row->kind == ROW_KEYS)
+        return false;
+    const struct row *parent = &view->rows.items[row->parent];
+    bool is_top_down = view->query.view == VIEW_CALLS && !view->query.inverted;
+    return row == parent + 1 &&
+           (is_top_down ? row->total == parent->total - parent->self : row->self == parent->self);
+}
+
+/* A run of calls with no fork in it goes straight down, or deep stacks would leave the screen. */
+static int level_of(const struct view *view, const struct row *row)
+{
+    if (view->query.view == VIEW_FOCUS)
+        return row->kind != ROW_KEYS;
+    int level = 0;
+    for (; row->parent != ROW_NONE; row = &view->rows.items[row->parent])
+        level += !is_lone_call(view, row) || !is_lone_call(view, &view->rows.items[row->parent]);
+    return level;
+}
+
 static int indent_of(const struct name_layout *layout, const struct row *row)
 {
-    return MAX(row->depth - layout->hidden_depth, 0) * INDENT;
+    return MAX(level_of(layout->view, row) - layout->hidden_depth, 0) * INDENT;
 }
 
 static void measure(struct name_layout *layout, const struct view *view, size_t first, size_t end)
@@ -59,7 +82,7 @@ static struct name_layout lay_out_names(const struct browser *browser, int width
 {
     const struct view *view = browser->view;
     const struct scroller *list = &browser->list;
-    struct name_layout layout = {.count = MAX(view->rows.items[0].key_count, 1)};
+    struct name_layout layout = {view, .count = MAX(view->rows.items[0].key_count, 1)};
     layout.nesting = layout.count - 1;
     for (size_t i = 0; layout.count > 1 && i < layout.count; i++) {
         enum sort_key key = view->rows.items[0].keys[i].key;
@@ -67,7 +90,7 @@ static struct name_layout lay_out_names(const struct browser *browser, int width
         if (key == SORT_SYMBOL)
             layout.nesting = i;
     }
-    layout.hidden_depth = MAX(rows_selected(browser)->depth - width / 3 / INDENT, 0);
+    layout.hidden_depth = MAX(level_of(view, rows_selected(browser)) - width / 3 / INDENT, 0);
     if (layout.count > 1) {
         measure(&layout, view, 0, MIN(view->rows.count, ROWS_MEASURED));
         measure(&layout, view, list->top, scroller_end(list));
@@ -78,14 +101,18 @@ static struct name_layout lay_out_names(const struct browser *browser, int width
     return layout;
 }
 
-static enum style style_of(const struct row *row)
+static enum style style_of(const struct view *view, const struct row *row)
 {
+    if (row->matches)
+        return STYLE_MATCH;
     if (!row->key_count)
         return STYLE_FAINT;
-    if (row->key_count == 1 && !(sort_keys[row->keys[0].key].traits & KEY_OF_CODE))
-        return STYLE_STRONG;
-    return row->key_count == 1 && row->keys[0].key == SORT_DSO ? code_style(row->code)
-                                                               : STYLE_PLAIN;
+    if (row->key_count > 1 || row->kind != ROW_KEYS)
+        return STYLE_PLAIN;
+    if (row->keys[0].key == SORT_DSO)
+        return code_style(row->code);
+    bool is_of_code = sort_keys[row->keys[0].key].traits & KEY_OF_CODE;
+    return !is_of_code || view->query.view == VIEW_FOCUS ? STYLE_STRONG : STYLE_PLAIN;
 }
 
 /* What tells more of a row of one key: a thread's name, or a function's object where the row
@@ -112,11 +139,19 @@ static void draw_nesting_name(struct browser *browser, const struct name_layout 
     VEC_PUSH(&browser->zones, (struct zone){pen_trace(&pen, start), rows_toggle, index});
     if (row->kind == ROW_CALLER)
         pen_text(&pen, STYLE_FAINT, "← ");
+    if (row->kind == ROW_CALLEE && browser->view->query.view == VIEW_FOCUS)
+        pen_text(&pen, STYLE_FAINT, "→ ");
     SCOPED(free)
     char *name = name_shorten(name_in(layout, row, layout->nesting), pen_room(&pen),
                               layout->in_sight.items, layout->in_sight.count);
-    pen_text(&pen, style_of(row), name);
-    const char *remarks[] = {row->inlined ? "(inlined here)" : "", detail_of(browser->view, row)};
+    pen_text(&pen, style_of(browser->view, row), name);
+    const char *remarks[] = {
+        !row->inlined             ? ""
+        : row->kind == ROW_CALLER ? "(inlined here)"
+                                  : "(inlined)",
+        row->recursive ? "(recursive)" : "",
+        detail_of(browser->view, row),
+    };
     for (size_t i = 0; i < ARRAY_LENGTH(remarks); i++)
         if (*remarks[i] && columns_of(remarks[i]) + 2 <= pen_room(&pen))
             pen_printf(&pen, STYLE_FAINT, "  %s", remarks[i]);
@@ -153,7 +188,9 @@ static void draw_name_headings(struct browser *browser, const struct name_layout
         pen_split(&pen, KEY_GAP);
         pen_split(&cell, i == layout->nesting ? 2 : 0);
         pen_text(&cell, style,
-                 layout->count > 1 ? sort_keys[view->rows.items[0].keys[i].key].heading : "Name");
+                 layout->count > 1 ? sort_keys[view->rows.items[0].keys[i].key].heading
+                 : view->query.view == VIEW_FOCUS ? "Callers, the function, callees"
+                                                  : "Name");
     }
 }
 
@@ -181,7 +218,7 @@ void table_draw(struct browser *browser, struct area area)
         struct area line = area_take_top(&area, 1);
         VEC_PUSH(&browser->zones, (struct zone){line, rows_select, i});
         pen = pen_at(canvas, line, 0);
-        columns_draw_row(view, &figures, &view->rows.items[i], &pen);
+        columns_draw_row(view, &figures, i, &pen);
         pen_split(&pen, 1);
         draw_names(browser, &names, i, pen);
         if (i == list->selected)
@@ -189,10 +226,3 @@ void table_draw(struct browser *browser, struct area area)
     }
     VEC_FREE(&names.in_sight);
 }
-
-const struct pane tree_pane = {VIEW_TREE,   "Tree",     ACTION_VIEW_TREE, NULL,
-                               rows_arrive, table_draw, rows_act,         rows_hint};
-
-const struct pane functions_pane = {VIEW_FUNCTIONS, "Functions", ACTION_VIEW_FUNCTIONS,
-                                    NULL,           rows_arrive, table_draw,
-                                    rows_act,       rows_hint};

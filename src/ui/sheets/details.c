@@ -1,6 +1,7 @@
 /* All that is known of the selected row, and of the run. */
 #include "base/number.h"
 #include "model/counters/summary.h"
+#include "model/unit.h"
 #include "ui/frame/header.h"
 #include "ui/frame/notices.h"
 #include "ui/panes/rows.h"
@@ -21,10 +22,9 @@ static void add_amount(struct sheet *sheet, const struct view *view, const char 
     const struct view_event *event = header_event(view);
     SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
     buffer_printf(&text, "%.2f%% · ", view_percent(view, period));
-    if (strcmp(event->unit, "ns") == 0)
-        buffer_add_text(&text, number_duration(period).text);
-    else
-        buffer_printf(&text, "%s %s", number_grouped(period).text, event->unit);
+    buffer_add_text(&text, unit_amount(period, event->unit).text);
+    if (strcmp(event->unit, "ns") != 0)
+        buffer_printf(&text, " %s", unit_base(event->unit));
     if (view->cpus_per_period > 0)
         buffer_printf(&text, " · %.3f CPUs", (double)period * view->cpus_per_period);
     sheet_add(sheet, label, "%s", text.bytes);
@@ -44,7 +44,9 @@ static void add_row(struct sheet *sheet, const struct view *view, const struct r
         else if (value)
             sheet_add(sheet, sort_keys[key].heading, "%s", value->full_text);
     }
-    add_amount(sheet, view, "Self", row->self);
+    add_amount(sheet, view,
+               row->kind == ROW_CALLER || view->query.view == VIEW_FOCUS ? "Share" : "Self",
+               row->self);
     if (view->has_totals)
         add_amount(sheet, view, "Total", row->total);
     sheet_add(sheet, "Samples", "%s", number_grouped(row->samples).text);

@@ -84,7 +84,7 @@ static void fill(struct browser *browser, struct sheet *sheet)
                      column_description(browser->view, id), column_toggle, id);
 
     sheet_add_heading(sheet, "Order");
-    static const char *const orders[ROW_ORDER_COUNT] = {"By self", "By total", "By name"};
+    static const char *const orders[ROW_ORDER_COUNT] = {"By size", "By total", "By name"};
     for (size_t order = 0; order < ROW_ORDER_COUNT; order++)
         if (order != ORDER_TOTAL || browser->view->has_totals)
             add_item(sheet, query->order == order ? "(•)" : "( )", orders[order], columns_sort_by,

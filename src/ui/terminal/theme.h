@@ -23,7 +23,28 @@
     X(PROGRAM, "program", "71", "green", "")                                                       \
     X(LIBRARY, "library", "68", "cyan", "")                                                        \
     X(KERNEL, "kernel", "173", "red", "")                                                          \
-    X(JIT, "jit", "134", "magenta", "")
+    X(JIT, "jit", "134", "magenta", "")                                                            \
+    X(MATCH, "match", "bold 16 on 220", "bold white on magenta", "bold underline")                 \
+    X(HEAT_1, "heat-1", "67", "blue", "")                                                          \
+    X(HEAT_2, "heat-2", "72", "cyan", "")                                                          \
+    X(HEAT_3, "heat-3", "178", "yellow", "")                                                       \
+    X(HEAT_4, "heat-4", "208", "yellow", "")                                                       \
+    X(HEAT_5, "heat-5", "160", "red", "")                                                          \
+    X(FLAME_PROGRAM_1, "flame-program-1", "16 on 114", "black on green", "")                       \
+    X(FLAME_PROGRAM_2, "flame-program-2", "16 on 150", "black on green", "")                       \
+    X(FLAME_PROGRAM_3, "flame-program-3", "16 on 108", "black on green", "")                       \
+    X(FLAME_LIBRARY_1, "flame-library-1", "16 on 110", "black on cyan", "")                        \
+    X(FLAME_LIBRARY_2, "flame-library-2", "16 on 117", "black on cyan", "")                        \
+    X(FLAME_LIBRARY_3, "flame-library-3", "16 on 153", "black on cyan", "")                        \
+    X(FLAME_KERNEL_1, "flame-kernel-1", "16 on 215", "black on yellow", "")                        \
+    X(FLAME_KERNEL_2, "flame-kernel-2", "16 on 216", "black on yellow", "")                        \
+    X(FLAME_KERNEL_3, "flame-kernel-3", "16 on 180", "black on yellow", "")                        \
+    X(FLAME_JIT_1, "flame-jit-1", "16 on 183", "black on magenta", "")                             \
+    X(FLAME_JIT_2, "flame-jit-2", "16 on 176", "black on magenta", "")                             \
+    X(FLAME_JIT_3, "flame-jit-3", "16 on 182", "black on magenta", "")                             \
+    X(FLAME_OTHER, "flame-other", "16 on 250", "black on white", "")                               \
+    X(FLAME_MORE, "flame-more", "16 on 210", "black on red", "bold")                               \
+    X(FLAME_LESS, "flame-less", "16 on 114", "black on green", "underline")
 
 enum style {
 #define AS_ENUM(id, ...) STYLE_##id,
