@@ -1,7 +1,7 @@
 /* The real `ptop stat` on the real kernel. */
 #include "base/file.h"
 #include "engine/events/open.h"
-#include "support/test.h"
+#include "support/tty.h"
 
 #include <errno.h>
 #include <math.h>
@@ -188,6 +188,38 @@ TEST(threads_are_told_apart_and_their_names_stay_text)
     finish(pid, SIGKILL);
 }
 
+TEST(too_few_descriptors_give_no_false_zero)
+{
+    pid_t pid = start_threads(30);
+    RUN_RESULT result =
+        run("ulimit -n 32; " STAT "-x, -p %d -e task-clock,cs,alignment-faults ./exact sleeps 100",
+            pid);
+    finish(pid, SIGKILL);
+    assert_true(sum_of(result.err, ",msec,task-clock") > 0 && sum_of(result.err, ",,cs") > 0);
+    assert_true(isnan(sum_of(result.err, ",,alignment-faults")));
+}
+
+TEST(ctrl_c_is_the_commands_until_it_comes_twice)
+{
+    prepare();
+    TTY once = tty_start(100, 40, STAT "sh -c 'echo ready$((1+1)); exec sleep 100'");
+    tty_await(once, "ready2");
+    tty_type(once, CTRL_C);
+    tty_await(once, "seconds time elapsed");
+    assert_int_equal(tty_finish(once), 128 + SIGINT);
+
+    write_file("stubborn", "trap 'echo caught' INT; echo ready; while :; do sleep .01; done");
+    TTY twice = tty_start(100, 40, STAT "sh stubborn");
+    tty_await(twice, "ready");
+    tty_type(twice, CTRL_C);
+    tty_await(twice, "caught");
+    run_ok("while grep -q '^ShdPnd.*[2367abef]$' /proc/%d/status; do :; done", tty_pid(twice));
+    assert_lacks(tty_text(twice), "seconds");
+    tty_type(twice, CTRL_C);
+    tty_await(twice, "seconds time elapsed");
+    assert_int_equal(tty_finish(twice), 128 + SIGINT);
+}
+
 TEST(a_task_on_some_cpus_is_not_scaled_to_the_others)
 {
     need_perf_events();
@@ -357,6 +389,8 @@ int main(void)
                      cmocka_unit_test(a_normal_user_gets_real_context_switches),
                      cmocka_unit_test(without_perf_events_proc_and_rusage_answer),
                      cmocka_unit_test(threads_are_told_apart_and_their_names_stay_text),
+                     cmocka_unit_test(too_few_descriptors_give_no_false_zero),
+                     cmocka_unit_test(ctrl_c_is_the_commands_until_it_comes_twice),
                      cmocka_unit_test(a_task_on_some_cpus_is_not_scaled_to_the_others),
                      cmocka_unit_test(counting_ends_with_the_process),
                      cmocka_unit_test(whole_cpus_and_cgroups),

@@ -116,7 +116,7 @@ static struct error *count(struct stat_settings *settings, const struct event_ho
     struct session_options session = settings->session;
     session.on_interval = print_interval;
     session.context = &run;
-    struct session_result result = {0};
+    SCOPED_VALUE(session_result_deinit) struct session_result result = {0};
     struct error *failure = session_run(&session, log, &result);
 
     *status = result.exit_status;
@@ -130,7 +130,7 @@ static struct error *count(struct stat_settings *settings, const struct event_ho
     }
     VEC_FOR_EACH (note, &result.notes)
         stat_output_note(&output, *note);
-    string_list_deinit(&result.notes);
+
     return failure;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/events/open.h"
 
 #include <errno.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
@@ -132,8 +133,8 @@ static bool open_reference(struct channels *channels, const struct slot *model,
     return fd >= 0;
 }
 
-struct error *channels_open(struct channels *channels, slot_list *slots, const struct place *places,
-                            size_t place_count)
+static struct error *open_all(struct channels *channels, slot_list *slots,
+                              const struct place *places, size_t place_count)
 {
     SCOPED(vec) VEC(struct slot *) order = {0};
     VEC_FOR_EACH (slot, slots)
@@ -150,6 +151,28 @@ struct error *channels_open(struct channels *channels, slot_list *slots, const s
             TRY(open_group(channels, slots, order.items + first, end - first, place,
                            has_reference));
         }
+    }
+    return NULL;
+}
+
+static bool holds_refused(const struct channels *channels, const slot_list *slots)
+{
+    VEC_FOR_EACH (channel, &channels->items)
+        if (channel->slot != SLOT_REFERENCE && slots->items[channel->slot].refusal)
+            return true;
+    return false;
+}
+
+struct error *channels_open(struct channels *channels, slot_list *slots, const struct place *places,
+                            size_t place_count)
+{
+    /* Reading /proc needs descriptors too, so the events must not take the very last. */
+    SCOPED(close) int spare = eventfd(0, EFD_CLOEXEC);
+    TRY(open_all(channels, slots, places, place_count));
+    /* What counts in only some places would be a wrong number, and holds descriptors. */
+    while (holds_refused(channels, slots)) {
+        channels_deinit(channels);
+        TRY(open_all(channels, slots, places, place_count));
     }
     return NULL;
 }
@@ -201,8 +224,7 @@ static const uint64_t *read_words(struct channels *channels, const struct channe
     return NULL;
 }
 
-void channels_read(struct channels *channels, const slot_list *slots,
-                   struct counter_interval *interval)
+void channels_read(struct channels *channels, struct counter_interval *interval)
 {
     uint64_t time_here = 0;
     VEC_FOR_EACH (leader, &channels->items) {
@@ -220,7 +242,7 @@ void channels_read(struct channels *channels, const slot_list *slots,
         for (uint32_t i = 0; i < leader->members; i++) {
             struct channel *member = leader + i;
             uint64_t value = advance(&member->value, words[leader->reads_group ? 3 + i : 0]);
-            if (!slots->items[member->slot].refusal && (value || enabled))
+            if (value || enabled)
                 VEC_PUSH(&interval->readings, (struct counter_reading){member->slot, member->site,
                                                                        value, enabled, running});
         }

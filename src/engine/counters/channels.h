@@ -40,6 +40,5 @@ void channels_deinit(struct channels *channels);
 void channels_start(struct channels *channels);
 void channels_stop(struct channels *channels);
 
-/* Appends what the slots without a refusal have gained since the last call. */
-void channels_read(struct channels *channels, const slot_list *slots,
-                   struct counter_interval *interval);
+/* Appends what was gained since the last call. */
+void channels_read(struct channels *channels, struct counter_interval *interval);

@@ -328,7 +328,7 @@ struct counter_interval *counting_read(struct counting *counting, struct counter
     struct counter_interval *interval =
         counter_log_add_interval(log, counting->time, MAX(time, counting->time));
     counting->time = interval->end;
-    channels_read(&counting->channels, &counting->slots, interval);
+    channels_read(&counting->channels, interval);
     stand_ins_read(counting->stand_ins, interval);
     return interval;
 }

@@ -19,9 +19,32 @@ struct session {
     uint64_t finished_runs;
 };
 
+/* While the last run's counters stay open, the kernel keeps their tracepoints for the next. They
+ * hold nothing else that it needs, if their command is gone and they are few. */
+static bool may_overlap(const struct counting_options *options)
+{
+    enum { MOST_EVENTS = 128 };
+    return !target_is_cpu_wide(options->target) && !target_attaches(options->target) &&
+           options->events->events.count <= MOST_EVENTS;
+}
+
+static void close_last_counting(struct session_result *result)
+{
+    if (result->last_counting)
+        counting_close(TAKE(result->last_counting));
+}
+
+void session_result_deinit(struct session_result *result)
+{
+    close_last_counting(result);
+    string_list_deinit(&result->notes);
+}
+
 static struct error *start_command(const struct session *session, char *const *command,
                                    struct launch **launch)
 {
+    if (!may_overlap(&session->options->counting))
+        close_last_counting(session->result);
     setrlimit(RLIMIT_NOFILE, &session->file_limit);
     return launch_create(&(struct launch_options){.command = command, .output_fd = -1}, launch);
 }
@@ -106,6 +129,15 @@ static void finish_command(struct session *session, struct launch *launch, enum 
         session->result->exit_status = end.status;
 }
 
+static struct error *check_same_counters(const struct counting *counting,
+                                         const struct counter_log *log)
+{
+    for (size_t i = 0; i < log->counters.count; i++)
+        if (log->counters.items[i].state == COUNTER_WORKS && counting_refusal(counting, i))
+            return error_new("%s", counting_refusal(counting, i)->message);
+    return NULL;
+}
+
 static struct error *run_once(struct session *session)
 {
     const struct session_options *options = session->options;
@@ -117,8 +149,11 @@ static struct error *run_once(struct session *session)
     counting_options.launched = launch ? launch_pid(launch) : 0;
     counting_options.is_delayed = options->delay;
     counting_options.in_intervals = options->interval || options->timeout;
-    SCOPED(counting_close) struct counting *counting = NULL;
+    struct counting *counting;
     TRY(counting_open(&counting_options, session->log, &counting));
+    close_last_counting(session->result);
+    session->result->last_counting = counting;
+    TRY(check_same_counters(counting, session->log));
     TRY(check_something_counts(counting, session->log));
     if (!session->finished_runs)
         counting_explain(counting, &session->result->notes);
@@ -158,6 +193,7 @@ static struct error *run_all(struct session *session)
             sync();
         TRY(run_once(session));
         session->finished_runs++;
+
         TRY(run_hook(session, "--post", options->after));
     }
     return NULL;

@@ -22,7 +22,11 @@ struct session_options {
 struct session_result {
     int exit_status;   /* the command's last that was not 0 */
     string_list notes; /* why counts are missing */
+    /* The kernel takes some 40 ms to let go of each tracepoint, so print the counts first. */
+    struct counting *last_counting;
 };
+
+void session_result_deinit(struct session_result *result);
 
 /* Fills an empty log. After an error it holds the runs that were finished, which may be none. */
 struct error *session_run(const struct session_options *options, struct counter_log *log,

@@ -1,7 +1,7 @@
 #include "engine/counters/sites.h"
 
+#include "base/file.h"
 #include "base/text.h"
-#include "engine/procfs.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
 
@@ -35,11 +35,10 @@ uint32_t sites_add_cpu(struct counter_log *log, const struct event_host *host, i
 
 uint32_t sites_add_thread(struct counter_log *log, pid_t tid)
 {
-    struct thread_stat stat = {0};
-    procfs_thread_stat(tid, tid, &stat);
+    SCOPED(free) char *comm = file_read_value("/proc/%d/comm", tid);
     struct counter_site site = COUNTER_SITE_NOWHERE;
     site.tid = tid;
-    site.comm = stat.comm;
+    site.comm = comm;
     return counter_log_add_site(log, site);
 }
 
