@@ -166,8 +166,9 @@ static bool holds_refused(const struct channels *channels, const slot_list *slot
 struct error *channels_open(struct channels *channels, slot_list *slots, const struct place *places,
                             size_t place_count)
 {
-    /* Reading /proc needs descriptors too, so the events must not take the very last. */
+    /* Waiting and reading /proc need descriptors too, so the events must not take the last two. */
     SCOPED(close) int spare = eventfd(0, EFD_CLOEXEC);
+    SCOPED(close) int second_spare = eventfd(0, EFD_CLOEXEC);
     TRY(open_all(channels, slots, places, place_count));
     /* What counts in only some places would be a wrong number, and holds descriptors. */
     while (holds_refused(channels, slots)) {

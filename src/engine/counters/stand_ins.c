@@ -144,6 +144,9 @@ struct stand_ins *stand_ins_create(const struct counting_options *options, slot_
         stand_ins->tasks =
             task_usage_create(options->target, options->launched, !options->no_inherit);
         VEC_EXTEND(&stand_ins->gains, log->sites.count);
+        /* The first look at thousands of threads is slow; this keeps it out of the counted time. */
+        if (target_attaches(options->target))
+            task_usage_read(stand_ins->tasks, &stand_ins->site_of_thread, NULL);
     }
     return stand_ins;
 }

@@ -99,12 +99,14 @@ static bool read_thread(pid_t pid, const struct watched_thread *thread, struct u
     if ((cpu_ns && cpu_ns == thread->last.of[USAGE_CPU_TIME]) ||
         !procfs_thread_stat(pid, thread->tid, &stat))
         return false;
-    SCOPED(free) char *status = file_read_value("/proc/%d/task/%d/status", pid, thread->tid);
     SCOPED(free) char *sched = file_read_value("/proc/%d/task/%d/sched", pid, thread->tid);
+    SCOPED(free)
+    char *status = sched ? NULL : file_read_value("/proc/%d/task/%d/status", pid, thread->tid);
     *now = make_usage(stat.user_ns, stat.system_ns, stat.minor_faults, stat.major_faults);
     if (cpu_ns)
         now->of[USAGE_CPU_TIME] = cpu_ns;
-    now->of[USAGE_SWITCHES] = usage_field(status, "\nvoluntary_ctxt_switches") +
+    now->of[USAGE_SWITCHES] = usage_field(sched, "\nnr_switches     ") +
+                              usage_field(status, "\nvoluntary_ctxt_switches") +
                               usage_field(status, "\nnonvoluntary_ctxt_switches");
     now->of[USAGE_MIGRATIONS] = usage_field(sched, "\nse.nr_migrations");
     return true;

@@ -62,7 +62,7 @@ NEVER_NULL struct task_usage *task_usage_create(const struct target *target, pid
                                                 bool inherits);
 void task_usage_destroy(struct task_usage *tasks);
 /* Adds what was gained since the last call to `gains`, at the index that `sites` maps the thread
- * to, else its process's first thread, else 0. The first call, with NULL, sets the baseline. */
+ * to, else its process's first thread, else 0. With NULL it sets the baseline. */
 void task_usage_read(struct task_usage *tasks, const struct map *sites, struct usage *gains);
 /* Whether this kernel tells a thread's migrations. */
 bool task_usage_has_migrations(void);
