@@ -26,9 +26,10 @@ struct engine_status {
     double progress; /* 0 to 1 while a file of known size loads, else -1 */
     double own_cpus; /* that ptop itself kept busy lately, or -1 */
     bool keeps_output;
-    int exit_status;  /* of a launched command that has ended, else -1 */
-    char ending[160]; /* why collection is over, such as "make exited with status 2"; or "" */
-    bool failed;      /* `ending` is an error */
+    bool awaits_names; /* debug information is being downloaded */
+    int exit_status;   /* of a launched command that has ended, else -1 */
+    char ending[160];  /* why collection is over, such as "make exited with status 2"; or "" */
+    bool failed;       /* `ending` is an error */
 };
 
 /* All that is new since the last engine_take. The caller owns the pointers. */
@@ -54,6 +55,12 @@ void engine_request_store(struct engine *engine, const struct query *query);
 
 /* Stops collecting. Views of what was collected go on. */
 void engine_stop(struct engine *engine);
+
+/* Has a live source collect the time in which threads wait as well, from now on. */
+void engine_add_off_cpu(struct engine *engine);
+
+/* Sends a signal to the launched command, if there is one that still runs. */
+void engine_signal_command(struct engine *engine, int signal_number);
 
 /* Drops the history of a live source. */
 void engine_forget(struct engine *engine);

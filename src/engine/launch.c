@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "engine/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,6 +35,8 @@ static _Noreturn void run_child(const struct launch_options *options, int gate)
 {
     if (options->output_fd >= 0)
         leave_terminal(options->output_fd);
+    if (options->stdout_to_stderr)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     char go;
     if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
         sigset_t none;
@@ -73,28 +76,46 @@ struct error *launch_create(const struct launch_options *options, struct launch 
     return NULL;
 }
 
-static bool has_exited(const struct launch *launch)
+bool launch_is_over(const struct launch *launch)
 {
-    /* Leaves the zombie, so that the group's id stays ours to signal. */
     siginfo_t info = {0};
-    return waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+    return launch->ended ||
+           waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+static void signal_family(struct launch *launch, int signal_number)
+{
+    SCOPED_VALUE(number_set_deinit) struct number_set family = {0};
+    if (!launch->has_own_group)
+        procfs_descendants(launch->pid, &family);
+    launch_signal(launch, signal_number);
+    NUMBER_SET_FOR_EACH (pid, &family)
+        kill(pid, signal_number);
+}
+
+void launch_stop(struct launch *launch)
+{
+    if (launch->ended)
+        return;
+    if (launch->gate < 0 && !launch_is_over(launch)) {
+        signal_family(launch, SIGTERM);
+        launch_signal(launch, SIGCONT);
+        for (uint64_t limit = clock_now() + 2 * NS_PER_SECOND;
+             !launch_is_over(launch) && clock_now() < limit;)
+            poll(&(struct pollfd){launch->pidfd, POLLIN, 0}, 1, 20);
+    }
+    /* It is not reaped yet, so its id and its group's are still ours to signal. */
+    signal_family(launch, SIGKILL);
+    struct launch_end end;
+    while (!launch_ended(launch, true, &end) && errno == EINTR)
+        continue;
 }
 
 void launch_destroy(struct launch *launch)
 {
     if (!launch)
         return;
-    if (!launch->ended) {
-        if (launch->gate < 0) {
-            launch_signal(launch, SIGTERM);
-            launch_signal(launch, SIGCONT);
-            for (uint64_t limit = clock_now() + 2 * NS_PER_SECOND;
-                 !has_exited(launch) && clock_now() < limit;)
-                poll(&(struct pollfd){launch->pidfd, POLLIN, 0}, 1, 20);
-        }
-        launch_signal(launch, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(launch->pid, NULL, 0));
-    }
+    launch_stop(launch);
     scoped_close(&launch->gate);
     scoped_close(&launch->pidfd);
     free(launch);

@@ -14,11 +14,12 @@ struct launch_options {
     /* -1 shares our terminal. Otherwise stdout and stderr go to this descriptor, a terminal
      * on stdin becomes /dev/null, and the command gets a session of its own. */
     int output_fd;
+    bool stdout_to_stderr;
 };
 
 /* Forks. The command starts with no signal blocked. */
 struct error *launch_create(const struct launch_options *options, struct launch **out);
-/* Ends the command if it still runs: SIGTERM, and SIGKILL two seconds later. */
+/* Calls launch_stop first. */
 void launch_destroy(struct launch *launch);
 DEFINE_SCOPED(launch_destroy, struct launch *)
 
@@ -38,6 +39,12 @@ struct launch_end {
 
 /* Whether it has ended, and how. With `wait` it blocks until then, or until a signal is handled. */
 bool launch_ended(struct launch *launch, bool wait, struct launch_end *end);
+
+/* Whether it has ended. Unlike launch_ended, this leaves it in /proc. */
+bool launch_is_over(const struct launch *launch);
+
+/* Ends the command and its descendants if it still runs: SIGTERM, and SIGKILL two seconds later. */
+void launch_stop(struct launch *launch);
 
 /* Sends a signal to the command, and to its group if it has its own. Harmless after the end. */
 void launch_signal(struct launch *launch, int signal_number);

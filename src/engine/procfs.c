@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/hash.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -78,4 +79,53 @@ bool procfs_process_stat(pid_t pid, struct thread_stat *stat)
 {
     SCOPED(free) char *line = file_read_value("/proc/%d/stat", pid);
     return parse_stat(line, stat);
+}
+
+void procfs_descendants(pid_t ancestor, struct number_set *pids)
+{
+    SCOPED_VALUE(number_set_deinit) struct number_set all = {0};
+    SCOPED_VALUE(map_deinit) struct map parents = {0};
+    procfs_processes(&all);
+    struct thread_stat stat;
+    NUMBER_SET_FOR_EACH (pid, &all)
+        if (procfs_thread_stat(pid, pid, &stat))
+            map_at(&parents, (uint64_t)pid)->number = (uint64_t)stat.parent;
+    MAP_FOR_EACH (entry, &parents) {
+        const union map_value *parent = &entry->value;
+        for (size_t steps = 0; parent && parent->number != (uint64_t)ancestor; steps++)
+            parent = steps < parents.count ? map_find(&parents, parent->number) : NULL;
+        if (parent)
+            number_set_add(pids, (uint32_t)entry->key, (uint32_t)entry->key);
+    }
+}
+
+static bool thread_runs(pid_t pid, pid_t tid)
+{
+    struct thread_stat stat;
+    return procfs_thread_stat(pid, tid, &stat) && stat.state != 'Z' && stat.state != 'X';
+}
+
+bool procfs_is_alive(pid_t id, bool any_thread)
+{
+    if (thread_runs(id, id))
+        return true;
+    SCOPED_VALUE(number_set_deinit) struct number_set tids = {0};
+    if (any_thread)
+        procfs_threads(id, &tids);
+    NUMBER_SET_FOR_EACH (tid, &tids)
+        if (thread_runs(id, tid))
+            return true;
+    return false;
+}
+
+char *procfs_cgroup(pid_t pid)
+{
+    SCOPED(free) char *lines = file_read_value("/proc/%d/cgroup", pid);
+    const char *longest = NULL;
+    for (char *rest = lines; rest;) {
+        const char *path = strstr(strsep(&rest, "\n"), ":/");
+        if (path && (!longest || strlen(path + 1) >= strlen(longest)))
+            longest = path + 1;
+    }
+    return longest ? xstrdup(longest) : NULL;
 }

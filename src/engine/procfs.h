@@ -28,3 +28,13 @@ struct thread_stat {
 bool procfs_thread_stat(pid_t pid, pid_t tid, struct thread_stat *stat);
 /* The same, with the times and faults of all its threads, ended ones too. */
 bool procfs_process_stat(pid_t pid, struct thread_stat *stat);
+
+/* Adds the children of a process, and theirs, and so on. */
+void procfs_descendants(pid_t ancestor, struct number_set *pids);
+
+/* Whether a thread still runs, or with `any_thread`, whether any thread of that process does. */
+bool procfs_is_alive(pid_t id, bool any_thread);
+
+/* The path of a process's cgroup, which the caller frees, or NULL. Where hierarchies disagree,
+ * the longest path wins, since it says the most. */
+char *procfs_cgroup(pid_t pid);

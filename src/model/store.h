@@ -42,6 +42,8 @@ struct code_object {
     /* Not part of its identity, and free to change: */
     string_id origin; /* where its names come from, or why there are none */
     string_id advice; /* how to get better ones */
+    bool
+        advice_is_urgent; /* even where its code has names, they are not the ones that users want */
 };
 
 struct function {

@@ -77,7 +77,8 @@ static void add_advice(struct view *view, const struct store *store,
             &store->functions.items[walk_start(store, cell->stack, false).function];
         string_id advice = store->objects.items[function->object].advice;
         seen += cell->period;
-        if (advice && *store_text(store, function->name) == '[')
+        bool is_urgent = store->objects.items[function->object].advice_is_urgent;
+        if (advice && is_urgent)
             map_at(&unnamed, advice)->number += cell->period;
     }
     while (view->advice.count < MOST_ADVICE) {

@@ -1,0 +1,46 @@
+/* The one path from records, in time order, into the store. */
+#pragma once
+
+#include "engine/records/namer.h"
+#include "engine/records/tasks.h"
+
+enum { CONVERTER_MAX_FRAMES = UNWIND_MAX_FRAMES + 1024 };
+
+struct converter {
+    struct store *store; /* borrowed */
+    struct symbols *symbols;
+    struct tasks tasks;
+    struct namer *namer;
+
+    /* Of the last sample: */
+    struct unwind_result user;
+    code_address frames[CONVERTER_MAX_FRAMES]; /* innermost first, the kernel's before the user's */
+    size_t frame_count;
+    bool whole;
+};
+
+/* Unless `is_recording` is set, /proc fills the gaps in the records. */
+NEVER_NULL struct converter *converter_create(const struct symbols_options *options);
+void converter_destroy(struct converter *converter);
+
+/* Before the first record, and whenever the store is replaced by a copy. */
+void converter_use_store(struct converter *converter, struct store *store);
+
+/* A record's time as the store counts it, from its `clock_origin`. */
+static inline uint64_t converter_time(const struct converter *converter, uint64_t time)
+{
+    return time > converter->store->clock_origin ? time - converter->store->clock_origin : 0;
+}
+
+/* Takes in a sample, a loss, a throttling, or news of tasks, mappings or kernel code. */
+void converter_apply(struct converter *converter, const struct record *record);
+
+/* The two halves of taking in a sample, for a source that steps in between. The first
+ * fills `frames`, with at least one. The second adds them to the store. */
+void converter_unwind(struct converter *converter, struct thread *thread,
+                      const struct record *record);
+void converter_add(struct converter *converter, struct thread *thread, const struct record *record,
+                   uint32_t extra);
+
+/* Seals the store at this time of the records, and forgets the threads that ended long before. */
+void converter_seal(struct converter *converter, uint64_t time);

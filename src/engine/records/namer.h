@@ -1,0 +1,25 @@
+/* Turns code addresses into the store's frames and stacks, and keeps their names up to date. */
+#pragma once
+
+#include "model/store.h"
+#include "symbols/symbols.h"
+
+NEVER_NULL struct namer *namer_create(struct symbols *symbols);
+void namer_destroy(struct namer *namer);
+
+/* Names go into `store` from now on. It is new, or a copy of the last one. */
+void namer_use_store(struct namer *namer, struct store *store);
+
+frame_id namer_frame(struct namer *namer, code_address code);
+/* The inverse, or CODE_NOWHERE for a frame that came from elsewhere. */
+code_address namer_code(const struct namer *namer, frame_id frame);
+
+/* The stack of these frames, innermost first, of which there is at least one. Unless it is
+ * `whole` it starts at FRAME_TRUNCATED. Stacks with equal `family` are likely to start alike. */
+stack_id namer_stack(struct namer *namer, const code_address *frames, size_t count, bool whole,
+                     uint32_t family);
+
+/* Renames the frames whose names arrived late. */
+void namer_poll(struct namer *namer);
+/* Gives each frame that has none yet its source line and inlined functions. */
+void namer_add_lines(struct namer *namer);
