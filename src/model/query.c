@@ -12,6 +12,8 @@ void query_deinit(struct query *query)
     string_list_deinit(&query->filters);
     map_deinit(&query->folds);
     free(query->search);
+    free(query->function_name);
+    string_list_deinit(&query->source_dirs);
 }
 
 void query_copy(struct query *copy, const struct query *query)
@@ -21,6 +23,10 @@ void query_copy(struct query *copy, const struct query *query)
     VEC_FOR_EACH (term, &query->filters)
         string_list_add(&copy->filters, *term);
     copy->search = query->search ? xstrdup(query->search) : NULL;
+    copy->function_name = query->function_name ? xstrdup(query->function_name) : NULL;
+    copy->source_dirs = (string_list){0};
+    VEC_FOR_EACH (folder, &query->source_dirs)
+        string_list_add(&copy->source_dirs, *folder);
     map_copy(&copy->folds, &query->folds);
 }
 

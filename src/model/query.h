@@ -11,7 +11,15 @@ enum view_kind {
     VIEW_FLAME,     /* the same, as far as a flame graph can show it */
     VIEW_TIMELINE,  /* by `lanes`, over the whole history; see timeline.h */
     VIEW_FOCUS,     /* `function` between its callers and its callees; see views/focus.h */
+    VIEW_ANNOTATE,  /* the lines and instructions of `function`; see annotation.h */
     VIEW_KIND_COUNT
+};
+
+enum annotate_mode {
+    ANNOTATE_BOTH,   /* instructions, each run of them under its line of source */
+    ANNOTATE_SOURCE, /* in the file's order; a line opens into the lines inlined there */
+    ANNOTATE_ASSEMBLY,
+    ANNOTATE_MODE_COUNT
 };
 
 enum row_order { ORDER_SELF, ORDER_TOTAL, ORDER_NAME, ROW_ORDER_COUNT };
@@ -62,6 +70,11 @@ struct query {
     bool side_by_side;   /* also sum the rows under the other events; see beside.h */
     enum sort_key lanes; /* of the timeline: a key that is not of code */
     char *search;        /* owned: marks the functions that match it as in "under:"; or NULL */
+    /* Owned, or NULL. While `function` is 0, it is the hottest that has this name or else matches
+     * it as in "sym:". A view's own query has the outcome in `function`. */
+    char *function_name;
+    enum annotate_mode annotate_mode;
+    string_list source_dirs; /* where to look for source files first */
 
     enum fold_rule fold_rule;
     struct map folds;      /* row id to enum fold_choice */

@@ -14,6 +14,10 @@ enum row_kind {
     ROW_CALLEE,    /* the part of its parent that went into this function */
     ROW_OWN_CODE,  /* the part of a function that went into no other */
     ROW_MORE,      /* the sum of its parent's smaller children; opening it lists them instead */
+    /* Of an annotation: */
+    ROW_SOURCE,
+    ROW_INSTRUCTION,
+    ROW_HEADING, /* starts a file or a piece of code, or stands for samples that have no place */
 };
 
 struct row {
@@ -72,8 +76,9 @@ struct view {
 
     uint64_t matched_period;   /* of the shown samples that have a match of the search anywhere */
     struct timeline *timeline; /* NULL unless it is one */
-    struct beside *beside;     /* NULL unless events stand side by side */
-    struct diff *diff;         /* NULL unless it compares with a baseline; see diff.h */
+    struct annotation *annotation; /* NULL unless it is one */
+    struct beside *beside;         /* NULL unless events stand side by side */
+    struct diff *diff;             /* NULL unless it compares with a baseline; see diff.h */
 
     struct arena arena;
     struct shared_text *text;
