@@ -46,7 +46,7 @@ static void tell_readings(const struct counter_log *log, size_t first_interval)
         VEC_FOR_EACH (reading, &log->intervals.items[i].readings) {
             const struct counter_site *site = &log->sites.items[reading->site];
             int number = MAX(site->cpu, site->tid);
-            SCOPED(free) char *where = xasprintf(number < 0 ? "" : " %d:", number);
+            SCOPED(free) char *where = number < 0 ? xstrdup("") : xasprintf(" %d:", number);
             fprintf(stderr, "%s:%s %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
                     log->counters.items[reading->counter].name, where, reading->value,
                     reading->enabled, reading->running);

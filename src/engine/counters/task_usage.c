@@ -105,6 +105,7 @@ static bool read_thread(pid_t pid, const struct watched_thread *thread, struct u
     *now = make_usage(stat.user_ns, stat.system_ns, stat.minor_faults, stat.major_faults);
     if (cpu_ns)
         now->of[USAGE_CPU_TIME] = cpu_ns;
+    /* `sched` starts with the raw name of the thread, which is too short to forge these labels. */
     now->of[USAGE_SWITCHES] = usage_field(sched, "\nnr_switches     ") +
                               usage_field(status, "\nvoluntary_ctxt_switches") +
                               usage_field(status, "\nnonvoluntary_ctxt_switches");
