@@ -155,31 +155,65 @@ static struct error *unknown_flag(const struct command *command, const flag_list
     return error_usage("unknown flag --%s; see 'ptop%s%s --help'", name, space, command->name);
 }
 
+/* A command's flags as getopt_long wants them. */
+struct syntax {
+    flag_list flags;
+    struct option *longs;
+    struct buffer letters;
+};
+
+static struct syntax syntax_of(const struct command *command)
+{
+    struct syntax syntax = {flags_of(command)};
+    syntax.longs = xcalloc(syntax.flags.count + 2, sizeof *syntax.longs);
+    buffer_add_text(&syntax.letters, command->takes_command ? "+:h" : ":h");
+    for (size_t i = 0; i < syntax.flags.count; i++) {
+        const struct flag *flag = &syntax.flags.items[i];
+        int kind = argument_kind(flag->spec);
+        syntax.longs[i] = (struct option){flag->spec->name, kind, NULL, FIRST_LONG + (int)i};
+        if (flag->letter)
+            buffer_printf(&syntax.letters, "%c%.*s", flag->letter, kind, "::");
+    }
+    syntax.longs[syntax.flags.count] = (struct option){"help", no_argument, NULL, LONG_HELP};
+    return syntax;
+}
+
+static void syntax_deinit(struct syntax *syntax)
+{
+    VEC_FREE(&syntax->flags);
+    free(syntax->longs);
+    buffer_deinit(&syntax->letters);
+}
+
+static int next_flag(const struct syntax *syntax, int argc, char **argv)
+{
+    return getopt_long(argc, argv, syntax->letters.bytes, syntax->longs, NULL);
+}
+
+bool options_name_a_file(const struct command *command, int argc, char **argv)
+{
+    SCOPED_VALUE(syntax_deinit) struct syntax syntax = syntax_of(command);
+    optind = 0;
+    for (int code; (code = next_flag(&syntax, argc, argv)) != -1;)
+        if (code == '?' && (optopt == 'i' || text_after(argv[optind - 1], "--input")))
+            return true;
+    return optind < argc && strcmp(argv[optind - 1], "--") != 0;
+}
+
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
                             char ***rest)
 {
-    SCOPED(vec) flag_list flags = flags_of(command);
-    SCOPED(free) struct option *longs = xcalloc(flags.count + 2, sizeof *longs);
-    SCOPED_VALUE(buffer_deinit) struct buffer letters = {0};
-    buffer_add_text(&letters, command->takes_command ? "+:h" : ":h");
-    for (size_t i = 0; i < flags.count; i++) {
-        const struct flag *flag = &flags.items[i];
-        int kind = argument_kind(flag->spec);
-        longs[i] = (struct option){flag->spec->name, kind, NULL, FIRST_LONG + (int)i};
-        if (flag->letter)
-            buffer_printf(&letters, "%c%.*s", flag->letter, kind, "::");
-    }
-    longs[flags.count] = (struct option){"help", no_argument, NULL, LONG_HELP};
-
+    SCOPED_VALUE(syntax_deinit) struct syntax syntax = syntax_of(command);
     optind = 0;
-    for (int code; (code = getopt_long(argc, argv, letters.bytes, longs, NULL)) != -1;) {
+    for (int code; (code = next_flag(&syntax, argc, argv)) != -1;) {
         if (code == 'h' || code == LONG_HELP) {
             options_print_help(command, stdout);
             exit(EXIT_SUCCESS);
         }
-        const struct flag *flag = flag_for(&flags, code == ':' || code == '?' ? optopt : code);
+        const struct flag *flag =
+            flag_for(&syntax.flags, code == ':' || code == '?' ? optopt : code);
         if (!flag)
-            return unknown_flag(command, &flags, argv[optind - 1]);
+            return unknown_flag(command, &syntax.flags, argv[optind - 1]);
         const struct option_spec *spec = flag->spec;
         if (code == ':')
             return error_usage("--%s needs a value: %s", spec->name, spec->argument);

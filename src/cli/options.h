@@ -59,4 +59,8 @@ struct command {
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,
                             char ***rest);
 
+/* Whether the words hold -i, --input, or one that is neither a flag of `command`, nor a flag's
+ * value, nor after "--". */
+bool options_name_a_file(const struct command *command, int argc, char **argv);
+
 void options_print_help(const struct command *command, FILE *out);

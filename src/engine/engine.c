@@ -248,6 +248,7 @@ static struct error *start(struct engine *engine)
     if (source) {
         converter_use_store(source->converter, engine->store);
         engine->status.collecting = true;
+        engine->status.has_command = source->child;
         engine->status.keeps_output = source->child && source->child->output;
         TRY(source->ops->start(source, &engine->status));
     }

@@ -25,7 +25,7 @@ struct engine_status {
     bool collecting; /* more data may come */
     double progress; /* 0 to 1 while a file of known size loads, else -1 */
     double own_cpus; /* that ptop itself kept busy lately, or -1 */
-    bool keeps_output;
+    bool has_command, keeps_output;
     bool awaits_names; /* debug information is being downloaded */
     int exit_status;   /* of a launched command that has ended, else -1 */
     char ending[160];  /* why collection is over, such as "make exited with status 2"; or "" */

@@ -27,11 +27,25 @@ void procfs_threads(pid_t pid, struct number_set *tids)
     add_numbered_entries(path, tids);
 }
 
-pid_t procfs_process_of(pid_t tid)
+/* The number in this column, from 0, of the line of a task's status that starts with `label`. */
+static long status_number(pid_t tid, const char *label, int column)
 {
     SCOPED(free) char *status = file_read_value("/proc/%d/status", tid);
-    const char *line = status ? strstr(status, "\nTgid:") : NULL;
-    return line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : -1;
+    char *at = status ? strstr(status, label) : NULL;
+    long number = -1;
+    for (at = at ? at + strlen(label) : NULL; at && column >= 0; column--)
+        number = strtol(at, &at, 10);
+    return number;
+}
+
+pid_t procfs_process_of(pid_t tid)
+{
+    return (pid_t)status_number(tid, "\nTgid:", 0);
+}
+
+uid_t procfs_user_of(pid_t pid)
+{
+    return (uid_t)status_number(pid, "\nUid:", 1);
 }
 
 static bool parse_stat(const char *line, struct thread_stat *stat)

@@ -38,3 +38,6 @@ bool procfs_is_alive(pid_t id, bool any_thread);
 /* The path of a process's cgroup, which the caller frees, or NULL. Where hierarchies disagree,
  * the longest path wins, since it says the most. */
 char *procfs_cgroup(pid_t pid);
+
+/* The effective user of a process, or (uid_t)-1. */
+uid_t procfs_user_of(pid_t pid);

@@ -14,7 +14,8 @@
 #include <string.h>
 
 const struct format formats[] = {
-    {"ptop", ".ptop", "a snapshot of all the data, which ptop reopens", true, snapshot_write},
+    {"ptop", ".ptop", "a snapshot of all the data, which ptop reopens", true, snapshot_write,
+     .keeps_query = true},
     {"text", ".txt", "the view, with its context", false, text_write},
     {"json", ".json", "every event's rows and the counters", false, json_write},
     {"csv", ".csv", "the rows, for a spreadsheet", false, csv_write},

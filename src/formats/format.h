@@ -9,6 +9,7 @@ struct format {
     /* Writes what `query` shows of the sealed data. The caller checks the stream for errors. */
     struct error *(*write)(FILE *out, const struct store *store, const struct query *query);
     bool carries_lines; /* whatever the query, so the frames' locations should be read first */
+    bool keeps_query;   /* it holds all the data, and the query for the screen to start from */
 };
 
 /* The table ends with a NULL name. */

@@ -15,6 +15,8 @@ void filter_split(const char *line, string_list *terms);
 char *filter_term_for(const struct key_value *value);
 /* The term that keeps any of these exact names, given as "a,b". The caller frees it. */
 NEVER_NULL char *filter_term_for_names(enum sort_key key, const char *names);
+/* Whether `term` starts with "!" or a known prefix. */
+bool filter_has_prefix(const char *term);
 /* The traits of the keys that `term` looks at. */
 unsigned filter_traits(const char *term);
 

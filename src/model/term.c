@@ -156,10 +156,10 @@ unsigned filter_traits(const char *term)
     return sort_keys[head.key].traits;
 }
 
-static bool has_head(const char *text)
+bool filter_has_prefix(const char *term)
 {
     struct term head;
-    return parse_head(&head, text) != text;
+    return parse_head(&head, term) != term;
 }
 
 /* Appends the pattern that starts at `at`, less its quotes, and returns where it ends. */
@@ -177,7 +177,7 @@ static const char *split_pattern(const char *at, struct buffer *term)
     for (int depth = 0; *at; at++) {
         bool may_end = !is_quoted && depth <= 0 && *at == ' ';
         const char *next = skip_blanks(at);
-        if (may_end && (!is_exact || !*next || has_head(next)))
+        if (may_end && (!is_exact || !*next || filter_has_prefix(next)))
             break;
         depth += (strchr("(<[", *at) != NULL) - (strchr(")>]", *at) != NULL);
         if (*at == '"')

@@ -20,6 +20,7 @@ struct thread {
     char comm[COMM_SIZE];
     bool needs_proc;   /* /proc may know another name */
     bool was_born;     /* we saw it start */
+    bool is_watched;   /* for the source: events follow it */
     bool in_exec;      /* its registers may still be those of the program that it left */
     uint64_t ended_at; /* or 0 */
     uint32_t task;     /* its id in the store plus one, or 0 */

@@ -1,0 +1,33 @@
+/* Running an engine with no screen: waiting for its end, and writing its result. */
+#pragma once
+
+#include "cli/query_options.h"
+#include "engine/engine.h"
+
+/* Snapshots to take while it runs. */
+struct snapshot_series {
+    uint64_t every; /* ns, or 0 */
+    uint64_t keep;  /* how many of those to keep; 0 for all */
+};
+
+struct headless_job {
+    struct engine *engine;
+    struct output output;
+    bool keep_old;
+    const struct query_settings *settings; /* for --time; or NULL */
+    struct query *query;
+    struct snapshot_series series;
+};
+
+/* From now on, SIGINT, SIGTERM, SIGHUP and SIGUSR1 wait for headless_run. Call it before the
+ * engine starts, so that no signal can end ptop with data unsaved. */
+void headless_hold_signals(void);
+
+struct headless_result {
+    const struct store *store; /* lasts as long as the engine */
+    struct engine_status status;
+    int command_status; /* to pass on: 0 with no command, or one that --duration ended */
+};
+
+/* Waits until collection ends or a signal asks for that, then writes the output. */
+struct error *headless_run(const struct headless_job *job, struct headless_result *result);

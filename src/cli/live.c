@@ -1,0 +1,87 @@
+/* `ptop`: the live screen, or the same view as text. */
+#include "base/clock.h"
+#include "cli/commands.h"
+#include "cli/headless.h"
+#include "cli/sampling_options.h"
+#include "cli/screen_options.h"
+#include "cli/target_options.h"
+
+struct settings {
+    struct sampling_settings sampling;
+    struct query_settings query;
+    struct output_settings output;
+    struct ui_options screen;
+};
+
+static struct error *show(struct settings *settings, char **command, struct query *query)
+{
+    if (settings->query.times[0].is_set || settings->query.times[1].is_set)
+        return error_usage(
+            "--time needs data that is complete; on the live screen, w, [ and ] choose the time");
+    SCOPED(ui_destroy) struct ui *ui = NULL;
+    TRY(ui_create(&settings->screen, &ui));
+    if (!*command)
+        query->window.length = 10 * NS_PER_SECOND;
+    settings->sampling.live.child_output = CHILD_OUTPUT_KEPT;
+    SCOPED(engine_destroy) struct engine *engine = NULL;
+    TRY(sampling_start(&settings->sampling, command, &engine));
+    return ui_run(ui, engine, query);
+}
+
+static struct error *print(struct settings *settings, char **command, struct query *query)
+{
+    struct headless_job job = {.settings = &settings->query, .query = query};
+    TRY(output_prepare(&settings->output, "-", &job.output));
+    if (!settings->sampling.engine.duration && !*command)
+        settings->sampling.engine.duration = 3 * NS_PER_SECOND;
+    settings->sampling.live.child_output = sampling_child_output(&job.output);
+    headless_hold_signals();
+    TRY(sampling_start(&settings->sampling, command, &job.engine));
+    SCOPED(engine_destroy) struct engine *engine = job.engine;
+    struct headless_result result;
+    TRY(headless_run(&job, &result));
+    if (result.command_status)
+        fprintf(stderr, "ptop: %s\n", result.status.ending);
+    return NULL;
+}
+
+static struct error *monitor(struct settings *settings, int argc, char **argv)
+{
+    char **command;
+    TRY(options_parse(&live_command, argc, argv, settings, &command));
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init_for_screen(&query);
+    query_settings_apply(&settings->query, &query);
+    bool has_screen = !output_is_asked_for(&settings->output) && ui_suits_terminal();
+    return has_screen ? show(settings, command, &query) : print(settings, command, &query);
+}
+
+static int run(int argc, char **argv)
+{
+    struct settings settings = {0};
+    struct error *error = monitor(&settings, argc, argv);
+    sampling_settings_deinit(&settings.sampling);
+    query_settings_deinit(&settings.query);
+    return error ? error_print(error) : EXIT_SUCCESS;
+}
+
+#define AT(field) offsetof(struct settings, field)
+
+const struct command live_command = {
+    .name = "",
+    .arguments = "[FLAGS] [-- COMMAND...]\n       ptop FILE [FLAGS]",
+    .summary = "Shows live where the CPU goes: on the whole machine, or in the target named.",
+    .groups =
+        (const struct option_group[]){
+            {"Target", target_options, AT(sampling.live.target)},
+            {"Target", scope_options, AT(sampling)},
+            {"Sampling", sampling_options, AT(sampling)},
+            {"Names", symbols_flags, AT(sampling.live.symbols)},
+            {"Query", query_options, AT(query)},
+            {"Screen", screen_options, AT(screen)},
+            {"Output", output_options, AT(output)},
+            {0},
+        },
+    .takes_command = true,
+    .run = run,
+};

@@ -1,0 +1,207 @@
+#include "cli/query_options.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "model/filter.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static struct error *parse_levels(void *field, const char *value)
+{
+    return key_list_parse(field, value);
+}
+
+static struct error *add_term(string_list *filters, char *term)
+{
+    VEC_PUSH(filters, term);
+    return filter_check(term);
+}
+
+static struct error *parse_filter(void *field, const char *value)
+{
+    SCOPED_VALUE(string_list_deinit) string_list terms = {0};
+    filter_split(value, &terms);
+    /* The shell has already made this one word, so a space in it parts terms only before a prefix.
+     */
+    bool is_one_term = false;
+    for (size_t i = 1; i < terms.count; i++)
+        is_one_term |= !filter_has_prefix(terms.items[i]);
+    if (is_one_term || !terms.count)
+        return add_term(field, xstrdup(value));
+    VEC_FOR_EACH (term, &terms)
+        TRY(add_term(field, xstrdup(*term)));
+    return NULL;
+}
+
+static struct error *parse_comms(void *field, const char *value)
+{
+    return add_term(field, filter_term_for_names(SORT_COMM, value));
+}
+
+static struct error *parse_dsos(void *field, const char *value)
+{
+    return add_term(field, filter_term_for_names(SORT_DSO, value));
+}
+
+static struct error *parse_symbols(void *field, const char *value)
+{
+    return add_term(field, filter_term_for_names(SORT_SYMBOL, value));
+}
+
+static struct error *parse_percentage(void *field, const char *value)
+{
+    bool absolute = strcasecmp(value, "absolute") == 0;
+    if (!absolute && strcasecmp(value, "relative") != 0)
+        return error_usage("'%s' is neither relative nor absolute", value);
+    *(enum choice *)field = absolute ? CHOICE_YES : CHOICE_NO;
+    return NULL;
+}
+
+static bool parse_time_point(struct time_point *point, char *text)
+{
+    text = text_trim(text);
+    *point = (struct time_point){*text, text_ends_with(text, "%")};
+    text[strlen(text) - point->is_percent] = '\0';
+    return !point->is_set || (number_parse_real(text, &point->value) &&
+                              point->value <= (point->is_percent ? 100 : 1e10));
+}
+
+static struct error *parse_times(void *field, const char *value)
+{
+    struct time_point *times = field;
+    SCOPED(free) char *copy = xstrdup(value);
+    char *rest = copy, *first = strsep(&rest, strchr(value, '%') ? ",-" : ",");
+    if (!rest || !parse_time_point(&times[0], first) || !parse_time_point(&times[1], rest))
+        return error_usage(
+            "'%s' is not START,END in seconds or percent, such as 2.5,10 or 0%%,50%%", value);
+    if (times[1].is_set && times[0].is_percent == times[1].is_percent &&
+        times[1].value <= times[0].value)
+        return error_usage("'%s' does not end after its start", value);
+    return NULL;
+}
+
+#define AT(field) offsetof(struct query_settings, field)
+
+const struct option_spec query_options[] = {
+    {"sort", 's', "KEY,...", parse_levels, AT(levels),
+     "group by these, in this order: comm, pid, tid, cpu, cgroup, dso, symbol, srcfile, srcline"},
+    {"hierarchy", 0, NULL, option_choose_yes, AT(hierarchy), "nest a level for each key"},
+    {"no-hierarchy", 0, NULL, option_choose_no, AT(hierarchy), "one flat row for each combination"},
+    {"filter", 0, "TERM", parse_filter, AT(filters),
+     "keep only what matches: TEXT, under:TEXT, comm:TEXT, dso:TEXT, pid:LIST, !TERM; may be "
+     "repeated"},
+    {"comms", 0, "NAME,...", parse_comms, AT(filters), "keep only threads of these exact names"},
+    {"dsos", 0, "NAME,...", parse_dsos, AT(filters), "keep only these programs and libraries"},
+    {"symbols", 0, "NAME,...", parse_symbols, AT(filters), "keep only these functions"},
+    {"percentage", 0, "MODE", parse_percentage, AT(absolute),
+     "relative to what passes the filters, or absolute"},
+    {"percent-limit", 0, "N", option_percent, AT(percent_limit), "hide rows below N percent"},
+    {"time", 0, "START,END", parse_times, AT(times),
+     "keep only this time, in seconds or percent; either may be left out"},
+    {"children", 0, NULL, option_choose_yes, AT(totals), "also show totals, which include callees"},
+    {"no-children", 0, NULL, option_choose_no, AT(totals),
+     "show only the time in each function itself"},
+    {"inline", 0, NULL, option_choose_yes, AT(inlines),
+     "show inlined functions as frames of their own"},
+    {"no-inline", 0, NULL, option_choose_no, AT(inlines),
+     "count inlined functions as their callers"},
+    {"full-names", 0, NULL, option_set_true, AT(full_names),
+     "show parameters and template arguments"},
+    {0},
+};
+
+void query_settings_deinit(struct query_settings *settings)
+{
+    string_list_deinit(&settings->filters);
+}
+
+static void apply_choice(enum choice choice, bool *value)
+{
+    if (choice != CHOICE_UNSET)
+        *value = choice == CHOICE_YES;
+}
+
+void query_settings_apply(const struct query_settings *settings, struct query *query)
+{
+    if (settings->levels.count) {
+        query->levels = settings->levels;
+        query->view = VIEW_TREE;
+    }
+    apply_choice(settings->hierarchy, &query->hierarchy);
+    apply_choice(settings->absolute, &query->absolute);
+    apply_choice(settings->inlines, &query->inlines);
+    apply_choice(settings->totals, &query->totals);
+    query->full_names |= settings->full_names;
+    if (settings->percent_limit > 0)
+        query->percent_limit = settings->percent_limit;
+    VEC_FOR_EACH (term, &settings->filters)
+        string_list_add(&query->filters, *term);
+}
+
+static uint64_t resolve_time(struct time_point point, const struct store *store, uint64_t otherwise)
+{
+    if (!point.is_set)
+        return otherwise;
+    if (point.is_percent)
+        return store->start + (uint64_t)((double)(store->end - store->start) * point.value / 100);
+    uint64_t time = (uint64_t)(point.value * 1e9);
+    return store->clock_origin > store->end && time >= store->clock_origin
+               ? time - store->clock_origin
+               : time;
+}
+
+struct error *query_settings_apply_time(const struct query_settings *settings,
+                                        const struct store *store, struct query *query)
+{
+    if (!settings->times[0].is_set && !settings->times[1].is_set)
+        return NULL;
+    uint64_t start = resolve_time(settings->times[0], store, store->start);
+    uint64_t end = MIN(resolve_time(settings->times[1], store, store->end), store->end);
+    if (end <= MAX(start, store->start))
+        return error_new("--time lies outside the profile, which covers %.3f to %.3f seconds",
+                         (double)store->start / 1e9, (double)store->end / 1e9);
+    query->window = (struct window){end, end - start};
+    return NULL;
+}
+
+void query_init_for_screen(struct query *query)
+{
+    query_init(query);
+    query->hierarchy = true;
+    query->absolute = false;
+}
+
+#undef AT
+#define AT(field) offsetof(struct output_settings, field)
+
+const struct option_spec output_options[] = {
+    {"output", 'o', "FILE", option_text, AT(path),
+     "write here, in the format that its extension names; - is stdout"},
+    {"format", 0, "NAME", option_text, AT(format),
+     "ptop, text, json, csv, folded, pprof, svg or html"},
+    {"stdio", 0, NULL, option_set_true, AT(stdio), "print text instead of opening the screen"},
+    {0},
+};
+
+bool output_is_asked_for(const struct output_settings *settings)
+{
+    return settings->path || settings->format || settings->stdio;
+}
+
+struct error *output_prepare(const struct output_settings *settings, const char *usual_path,
+                             struct output *output)
+{
+    output->path = settings->path ? settings->path : usual_path;
+    TRY(format_choose(settings->format, output->path, &output->format));
+    if (output->format->binary && output_is_stdout(output) && isatty(STDOUT_FILENO))
+        return error_usage("the %s format is not for a terminal; name a file with -o",
+                           output->format->name);
+    return output_file_check(output->path);
+}
+
+bool output_is_stdout(const struct output *output)
+{
+    return strcmp(output->path, "-") == 0;
+}

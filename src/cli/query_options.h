@@ -1,0 +1,52 @@
+/* The flags that say what to show, and where to put it. */
+#pragma once
+
+#include "cli/options.h"
+#include "formats/format.h"
+
+/* A time as typed: seconds since the start, or on the recording's clock, or a percentage. */
+struct time_point {
+    bool is_set, is_percent;
+    double value;
+};
+
+struct query_settings {
+    struct key_list levels;
+    enum choice hierarchy, absolute, inlines, totals;
+    bool full_names;
+    string_list filters;
+    double percent_limit;
+    struct time_point times[2];
+};
+
+extern const struct option_spec query_options[];
+
+void query_settings_deinit(struct query_settings *settings);
+/* Lays what was said over `query`; filters are added to its own. */
+void query_settings_apply(const struct query_settings *settings, struct query *query);
+/* Turns --time into the query's window, once it is known what time the store covers. */
+struct error *query_settings_apply_time(const struct query_settings *settings,
+                                        const struct store *store, struct query *query);
+
+/* The query that the screen starts from: a nested tree with relative percentages. */
+void query_init_for_screen(struct query *query);
+
+struct output_settings {
+    const char *path, *format;
+    bool stdio;
+};
+
+extern const struct option_spec output_options[];
+
+/* Where a result goes, and as what. */
+struct output {
+    const char *path;
+    const struct format *format;
+};
+
+/* Whether the user asked for a file or for text rather than for the screen. */
+bool output_is_asked_for(const struct output_settings *settings);
+/* Chooses the format, and checks that the path can be written. */
+struct error *output_prepare(const struct output_settings *settings, const char *usual_path,
+                             struct output *output);
+bool output_is_stdout(const struct output *output);

@@ -1,0 +1,98 @@
+/* `ptop report`: opens a saved profile. */
+#include "cli/commands.h"
+#include "cli/headless.h"
+#include "cli/input.h"
+#include "cli/screen_options.h"
+
+struct settings {
+    const char *input;
+    struct query_settings query;
+    struct output_settings output;
+    struct ui_options screen;
+};
+
+static struct error *open_another(const void *context, const char *path, struct engine **engine,
+                                  struct query *query)
+{
+    (void)context;
+    const struct store *store;
+    return input_open(path, engine, query, &store);
+}
+
+static struct error *show(struct settings *settings)
+{
+    settings->screen.open_file = open_another;
+    SCOPED(ui_destroy) struct ui *ui = NULL;
+    TRY(ui_create(&settings->screen, &ui));
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init_for_screen(&query);
+    SCOPED(engine_destroy) struct engine *engine = NULL;
+    const struct store *store;
+    TRY(input_open(settings->input, &engine, &query, &store));
+    query_settings_apply(&settings->query, &query);
+    if (store)
+        TRY(query_settings_apply_time(&settings->query, store, &query));
+    return ui_run(ui, engine, &query);
+}
+
+static struct error *print(const struct settings *settings)
+{
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init(&query);
+    struct headless_job job = {.settings = &settings->query, .query = &query};
+    TRY(output_prepare(&settings->output, "-", &job.output));
+    SCOPED_VALUE(query_deinit) struct query saved;
+    query_init(&saved);
+    const struct store *store;
+    TRY(input_open(settings->input, &job.engine, job.output.format->keeps_query ? &query : &saved,
+                   &store));
+    SCOPED(engine_destroy) struct engine *engine = job.engine;
+    query_settings_apply(&settings->query, &query);
+    headless_hold_signals();
+    struct headless_result result;
+    return headless_run(&job, &result);
+}
+
+static struct error *report(struct settings *settings, int argc, char **argv)
+{
+    char **files;
+    TRY(options_parse(&report_command, argc, argv, settings, &files));
+    if (*files && (settings->input || files[1]))
+        return error_usage("name one file to open");
+    if (*files)
+        settings->input = *files;
+    if (!settings->input)
+        TRY(input_usual_path(&settings->input));
+    return !output_is_asked_for(&settings->output) && ui_suits_terminal() ? show(settings)
+                                                                          : print(settings);
+}
+
+static int run(int argc, char **argv)
+{
+    struct settings settings = {0};
+    struct error *error = report(&settings, argc, argv);
+    query_settings_deinit(&settings.query);
+    return error ? error_print(error) : EXIT_SUCCESS;
+}
+
+#define AT(field) offsetof(struct settings, field)
+
+static const struct option_spec input_options[] = {
+    {"input", 'i', "FILE", option_text, AT(input), "the file to open; - is stdin"},
+    {0},
+};
+
+const struct command report_command = {
+    .name = "report",
+    .arguments = "[FLAGS] [FILE]",
+    .summary = "Opens a saved profile: on the screen, or as text when there is none.",
+    .groups =
+        (const struct option_group[]){
+            {"Input", input_options, 0},
+            {"Query", query_options, AT(query)},
+            {"Screen", screen_options, AT(screen)},
+            {"Output", output_options, AT(output)},
+            {0},
+        },
+    .run = run,
+};

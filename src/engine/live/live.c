@@ -1,0 +1,207 @@
+#include "engine/live/live.h"
+
+#include "base/clock.h"
+#include "engine/counters/panels.h"
+#include "engine/live/intake.h"
+#include "engine/machine.h"
+
+enum { QUEUE_LIMIT = 96 << 20 };
+static const uint64_t PUMP_TIME = 20 * NS_PER_MS;
+
+struct live {
+    struct source source;
+    const struct live_options *options;
+    struct scope scope;
+    struct sampling_plan plan;
+    struct record_queue *queue;
+    struct sampler *sampler;
+    struct panel_counters *counters;
+    struct intake intake;
+
+    /* Processes that ran before we came. They are read at their first sample, or else bit by bit,
+     * so that one which wakes only to exit still has names. */
+    struct number_set unread;
+    int last_read;
+    uint64_t refreshed_at, awaits_exit_until;
+};
+
+static struct live *live_of(struct source *source)
+{
+    return (struct live *)source;
+}
+
+static void destroy(struct source *source)
+{
+    struct live *live = live_of(source);
+    sampler_destroy(live->sampler);
+    record_queue_destroy(live->queue);
+    panel_counters_close(live->counters);
+    intake_deinit(&live->intake);
+    plan_deinit(&live->plan);
+    scope_deinit(&live->scope);
+    number_set_deinit(&live->unread);
+    free(live);
+}
+
+static void read_old_processes(struct live *live, uint64_t deadline)
+{
+    struct tasks *tasks = &live->source.converter->tasks;
+    for (int pid;
+         (pid = number_set_next(&live->unread, live->last_read)) >= 0 && clock_now() < deadline;) {
+        live->last_read = pid;
+        if (procfs_is_alive(pid, true))
+            tasks_thread(tasks, pid, pid);
+    }
+}
+
+/* Makes known the threads that events follow one by one, so that their system time is. */
+static void watch_attached_threads(struct live *live, uint64_t now)
+{
+    struct converter *converter = live->source.converter;
+    MAP_FOR_EACH (entry, &live->scope.attached) {
+        pid_t tid = (pid_t)entry->key;
+        struct thread *thread = tasks_find(&converter->tasks, tid);
+        pid_t pid = thread ? thread->process->pid : procfs_process_of(tid);
+        if (pid > 0)
+            tasks_thread(&converter->tasks, pid, tid)->is_watched = true;
+    }
+    system_time_look_at_all(&live->intake.system_time, converter, now);
+}
+
+static struct error *start(struct source *source, struct engine_status *status)
+{
+    struct live *live = live_of(source);
+    struct converter *converter = source->converter;
+    struct store *store = converter->store;
+    status->live = true;
+    scope_describe(&live->scope, store);
+    plan_describe(&live->plan, live->options, store);
+    machine_describe(store);
+    live->intake.adds_system_time = live->plan.hides_kernel;
+
+    store->clock_origin = live->refreshed_at = clock_now();
+    store->counters = panel_counters_start(live->counters, 0);
+    sampler_start(live->sampler);
+    if (live->scope.launched) {
+        struct thread *command =
+            tasks_thread(&converter->tasks, live->scope.launched, live->scope.launched);
+        command->was_born = command->is_watched = true;
+    } else {
+        scope_processes(&live->scope, &live->unread);
+    }
+    if (live->intake.adds_system_time)
+        watch_attached_threads(live, store->clock_origin);
+    return source->child ? launch_release(source->child->launch) : NULL;
+}
+
+static void notice_the_end(struct live *live, struct engine_status *status, uint64_t now)
+{
+    struct child *child = live->source.child;
+    if (child && launch_is_over(child->launch)) {
+        status->collecting = false;
+    } else if (now < live->awaits_exit_until && scope_has_ended(&live->scope)) {
+        status->collecting = false;
+        snprintf(status->ending, sizeof status->ending, "%s has exited",
+                 number_set_count(&live->options->target.pids) +
+                             number_set_count(&live->options->target.tids) ==
+                         1
+                     ? store_fact(live->source.converter->store, FACT_TARGET)
+                     : "the target");
+    }
+}
+
+static void pump(struct source *source, struct engine_status *status)
+{
+    struct live *live = live_of(source);
+    uint64_t now = clock_now();
+    record_queue_consume(live->queue, UINT64_MAX, now + PUMP_TIME, intake_record, &live->intake);
+    read_old_processes(live, now + NS_PER_MS);
+    /* An EXIT comes before the process is gone, and by as long as its memory takes to free. */
+    if (live->intake.saw_exit || now - live->refreshed_at < NS_PER_MS * 200)
+        live->awaits_exit_until = now + NS_PER_SECOND / 4;
+    live->intake.saw_exit = false;
+    notice_the_end(live, status, now);
+}
+
+static uint64_t catch_up(struct live *live)
+{
+    struct converter *converter = live->source.converter;
+    uint64_t now = sampler_flush(live->sampler);
+    panel_counters_read(live->counters, converter->store->counters, converter_time(converter, now));
+    record_queue_consume(live->queue, now, UINT64_MAX, intake_record, &live->intake);
+    if (live->intake.adds_system_time)
+        watch_attached_threads(live, now - 1);
+    if (record_queue_has_thinned(live->queue))
+        store_notice(converter->store, "samples came faster than they could be read, so some stand "
+                                       "for several; a lower -F avoids that");
+    return now;
+}
+
+static void seal(struct source *source)
+{
+    struct live *live = live_of(source);
+    uint64_t now = catch_up(live);
+    converter_seal(source->converter, now);
+    if (now - live->refreshed_at >= NS_PER_SECOND / 2) {
+        scope_refresh(&live->scope, live->sampler, &source->converter->tasks);
+        live->refreshed_at = now;
+    }
+}
+
+static void stop(struct source *source, struct engine_status *status)
+{
+    struct live *live = live_of(source);
+    struct converter *converter = source->converter;
+    sampler_stop(live->sampler);
+    uint64_t now = catch_up(live), lost = sampler_lost(live->sampler);
+    if (lost > live->intake.lost)
+        store_tally(converter->store, converter_time(converter, now - 1), 0)->lost +=
+            lost - live->intake.lost;
+
+    struct launch_end end;
+    if (source->child && child_report_end(source->child, status) && live->scope.launched &&
+        live->intake.adds_system_time && launch_ended(source->child->launch, false, &end)) {
+        uint64_t total = (uint64_t)end.usage.ru_stime.tv_sec * NS_PER_SECOND +
+                         (uint64_t)end.usage.ru_stime.tv_usec * NS_PER_US;
+        system_time_settle(&live->intake.system_time, converter, live->scope.launched, total,
+                           now - 1);
+    }
+    converter_seal(converter, now);
+    sampler_destroy(TAKE(live->sampler));
+}
+
+static struct error *open_everything(struct live *live)
+{
+    const struct live_options *options = live->options;
+    TRY(target_check(&options->target));
+    if (options->user && (target_attaches(&options->target) || options->target.cgroup))
+        return error_usage(
+            "-u chooses processes by itself, so it cannot go with -p, -t or -G; drop one");
+    /* First, so that the command inherits neither our descriptors nor a raised limit on them. */
+    if (options->target.command)
+        TRY(child_create(options->target.command, options->child_output, &live->source.child));
+    pid_t launched = live->source.child ? launch_pid(live->source.child->launch) : 0;
+
+    TRY(scope_init(&live->scope, options, launched));
+    TRY(scope_plan(&live->scope, &live->plan));
+    TRY(panel_counters_open(&real_host, &options->target, launched, options->counters,
+                            &live->counters));
+    TRY(record_queue_create(QUEUE_LIMIT, &live->queue));
+    live->source.fd = record_queue_fd(live->queue);
+    TRY(sampler_create(&live->plan, &live->scope.cpus, live->queue, &live->sampler));
+    return scope_attach(&live->scope, live->sampler);
+}
+
+struct error *live_source_create(const struct live_options *options, struct source **out)
+{
+    static const struct source_ops ops = {start, pump, seal, stop, destroy};
+    struct live *live = xcalloc(1, sizeof *live);
+    SCOPED(source_destroy) struct source *source = &live->source;
+    *source = (struct source){&ops, converter_create(&options->symbols)};
+    live->options = options;
+    live->scope.cgroup_fd = live->last_read = -1;
+    intake_init(&live->intake, source->converter, &live->scope);
+    TRY(open_everything(live));
+    *out = TAKE(source);
+    return NULL;
+}

@@ -1,0 +1,197 @@
+#include "engine/records/queue.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/thread.h"
+
+#include <stdatomic.h>
+
+enum { BATCH_SIZE = 512 * 1024, SPARE_BATCHES = 4, MOST_THINNING = 1024 };
+/* The engine may be this far behind before samples are thinned. A new large library takes less. */
+static const uint64_t PATIENCE = NS_PER_SECOND;
+
+struct batch {
+    struct batch *next;
+    size_t used, consumed;
+    _Alignas(struct record) char bytes[BATCH_SIZE];
+};
+
+struct record_queue {
+    size_t limit;
+    int wakeup;
+
+    /* The producer's. */
+    struct batch *filling;
+    unsigned thinning; /* one sample in this many passes */
+    uint64_t dice;
+    /* By event: the period of the samples left out since the last that passed. */
+    VEC(uint64_t) owed;
+
+    pthread_mutex_t mutex;
+    struct batch *oldest, *newest, *spares;
+    size_t waiting, spare_count; /* batches */
+    atomic_bool has_thinned;
+
+    struct batch *reading; /* the consumer's */
+};
+
+struct error *record_queue_create(size_t limit, struct record_queue **out)
+{
+    *out = xmalloc(sizeof **out);
+    **out = (struct record_queue){limit, .thinning = 1, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    return wakeup_open(&(*out)->wakeup);
+}
+
+static void free_batches(struct batch *batch)
+{
+    while (batch) {
+        struct batch *next = batch->next;
+        free(batch);
+        batch = next;
+    }
+}
+
+void record_queue_destroy(struct record_queue *queue)
+{
+    if (!queue)
+        return;
+    free(queue->filling);
+    free(queue->reading);
+    free_batches(queue->oldest);
+    free_batches(queue->spares);
+    VEC_FREE(&queue->owed);
+    scoped_close(&queue->wakeup);
+    free(queue);
+}
+
+static const struct record *first_record(const struct batch *batch)
+{
+    return (const struct record *)(batch->bytes + batch->consumed);
+}
+
+/* Each further tenth of the limit, or of the patience, halves the samples that pass. */
+static unsigned thinning_for(const struct record_queue *queue, uint64_t now)
+{
+    uint64_t oldest = queue->oldest ? first_record(queue->oldest)->time : now;
+    double lag = (double)(now - MIN(oldest, now)) / (double)PATIENCE - 1;
+    double fill = 2 * (double)(queue->waiting * BATCH_SIZE) / (double)queue->limit - 1;
+    double excess = MAX(lag, fill);
+    return excess <= 0 ? 1 : excess >= 1 ? MOST_THINNING : 2U << (int)(excess * 9);
+}
+
+static void hand_over(struct record_queue *queue)
+{
+    LOCK_SCOPE(&queue->mutex);
+    struct batch *batch = queue->filling, *last = queue->newest;
+    if (batch && last && last->used + batch->used <= BATCH_SIZE) {
+        /* While the engine is behind, batches must not wait half empty. */
+        for (size_t at = 0, size; at < batch->used; at += size, last->used += size) {
+            const struct record *record = (const struct record *)(batch->bytes + at);
+            size = record_copy_size(record);
+            record_copy(record, last->bytes + last->used);
+        }
+        batch->used = 0;
+    } else if (batch && batch->used) {
+        *(last ? &last->next : &queue->oldest) = batch;
+        queue->newest = TAKE(queue->filling);
+        queue->waiting++;
+    }
+    queue->thinning = thinning_for(queue, queue->newest ? first_record(queue->newest)->time : 0);
+}
+
+static struct batch *take_spare(struct record_queue *queue)
+{
+    LOCK_SCOPE(&queue->mutex);
+    struct batch *batch = queue->spares;
+    if (batch) {
+        queue->spares = batch->next;
+        queue->spare_count--;
+    }
+    return batch;
+}
+
+static struct record *append(struct record_queue *queue, const struct record *record)
+{
+    size_t size = record_copy_size(record);
+    if (queue->filling && queue->filling->used + size > BATCH_SIZE)
+        hand_over(queue);
+    if (!queue->filling) {
+        struct batch *batch = take_spare(queue);
+        batch = queue->filling = batch ? batch : xmalloc(sizeof *batch);
+        batch->next = NULL;
+        batch->used = batch->consumed = 0;
+    }
+    queue->filling->used += size;
+    return record_copy(record, queue->filling->bytes + queue->filling->used - size);
+}
+
+void record_queue_add(struct record_queue *queue, const struct record *record)
+{
+    if (record->type != PERF_RECORD_SAMPLE) {
+        append(queue, record);
+        return;
+    }
+    VEC_EXTEND(&queue->owed, (size_t)record->event + 1);
+    uint64_t *owed = &queue->owed.items[record->event];
+    *owed += record->sample.period;
+    /* By chance, not by turn: CPUs take turns too, and one of them would always lose. */
+    if (queue->thinning > 1 && hash_number(++queue->dice) % queue->thinning) {
+        queue->has_thinned = true;
+        return;
+    }
+    append(queue, record)->sample.period = *owed;
+    *owed = 0;
+}
+
+void record_queue_flush(struct record_queue *queue)
+{
+    hand_over(queue);
+    wakeup_signal(queue->wakeup);
+}
+
+int record_queue_fd(const struct record_queue *queue)
+{
+    return queue->wakeup;
+}
+
+static bool next_batch(struct record_queue *queue)
+{
+    SCOPED(free) struct batch *done = TAKE(queue->reading);
+    LOCK_SCOPE(&queue->mutex);
+    if (done && queue->spare_count < SPARE_BATCHES) {
+        done->next = queue->spares;
+        queue->spares = TAKE(done);
+        queue->spare_count++;
+    }
+    queue->reading = queue->oldest;
+    if (!queue->reading)
+        return false;
+    queue->oldest = queue->reading->next;
+    queue->newest = queue->oldest ? queue->newest : NULL;
+    queue->waiting--;
+    return true;
+}
+
+void record_queue_consume(struct record_queue *queue, uint64_t until, uint64_t deadline,
+                          void (*visit)(void *context, const struct record *record), void *context)
+{
+    wakeup_clear(queue->wakeup);
+    for (unsigned count = 1;; count++) {
+        struct batch *batch = queue->reading;
+        if ((!batch || batch->consumed == batch->used) && !next_batch(queue))
+            return;
+        const struct record *record = first_record(queue->reading);
+        if (record->time > until || (count % 64 == 0 && clock_now() > deadline)) {
+            wakeup_signal(queue->wakeup);
+            return;
+        }
+        queue->reading->consumed += record_copy_size(record);
+        visit(context, record);
+    }
+}
+
+bool record_queue_has_thinned(const struct record_queue *queue)
+{
+    return queue->has_thinned;
+}

@@ -1,0 +1,26 @@
+/* Carries records from the thread that collects them to the engine, within a bounded memory.
+ * When the engine falls behind, only some samples pass, and each stands for those before it. */
+#pragma once
+
+#include "engine/records/record.h"
+
+struct record_queue;
+
+/* `limit` is in bytes. Only samples are ever dropped to keep it. */
+struct error *record_queue_create(size_t limit, struct record_queue **out);
+/* Takes NULL too. */
+void record_queue_destroy(struct record_queue *queue);
+
+/* For one producer at a time. Records reach the consumer at the next flush. */
+void record_queue_add(struct record_queue *queue, const struct record *record);
+/* Wakes the consumer, even if nothing was added. */
+void record_queue_flush(struct record_queue *queue);
+
+/* Readable while there is something to consume. */
+int record_queue_fd(const struct record_queue *queue);
+/* Passes on flushed records, oldest first, up to the first one later than `until`.
+ * It stops early once the monotonic clock passes `deadline`. */
+void record_queue_consume(struct record_queue *queue, uint64_t until, uint64_t deadline,
+                          void (*visit)(void *context, const struct record *record), void *context);
+/* Whether samples were ever thinned out. */
+bool record_queue_has_thinned(const struct record_queue *queue);
