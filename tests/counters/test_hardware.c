@@ -301,6 +301,29 @@ TEST(panels_show_what_exists_and_say_why_the_rest_does_not)
                              "GHz, branch misses: this machine has no hardware counters");
 }
 
+TEST(panels_follow_cpus_that_come_and_go)
+{
+    FAKE_HOST(fake);
+    fake_rate(fake, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 10);
+    fake_file(fake, "0,2", "/sys/devices/system/cpu/online");
+    SCOPED(panel_counters_close) struct panel_counters *counters = NULL;
+    assert_ok(panel_counters_open(&fake->host, &(struct target){0}, 0, "faults", &counters));
+    SCOPED(counter_log_destroy) struct counter_log *log = panel_counters_start(counters, 0);
+    fake_file(fake, "0-2", "/sys/devices/system/cpu/online");
+    static const double expected[] = {20, 30, 20, 30};
+    for (uint64_t second = 0; second < ARRAY_LENGTH(expected); second++) {
+        /* A CPU that was away only briefly, as in a suspend, leaves its counters dead. */
+        if (second == 2)
+            VEC_LAST(&fake->events).started = false;
+        panel_counters_read(counters, log, (second + 1) * NS_PER_SECOND);
+        SCOPED(counter_summary_destroy)
+        struct counter_summary *summary = counter_summary_create(
+            log, second * NS_PER_SECOND, (second + 1) * NS_PER_SECOND, SPLIT_NONE);
+        assert_near(VEC_LAST(&summary->rows).value, expected[second], 0);
+    }
+    assert_true(log->cpu_count == 3 && log->sites.count == 3);
+}
+
 int main(void)
 {
     return RUN_TESTS(
@@ -315,5 +338,6 @@ int main(void)
         cmocka_unit_test(transactions),
         cmocka_unit_test(smi_cost_puts_its_setting_back_on_every_way_out),
         cmocka_unit_test(the_list_has_only_what_the_machine_has),
-        cmocka_unit_test(panels_show_what_exists_and_say_why_the_rest_does_not));
+        cmocka_unit_test(panels_show_what_exists_and_say_why_the_rest_does_not),
+        cmocka_unit_test(panels_follow_cpus_that_come_and_go));
 }

@@ -39,7 +39,7 @@ static bool exists(const struct event_host *host, const struct catalog_entry *en
     if (entry->family != FAMILY_HARDWARE && entry->family != FAMILY_CACHE)
         return true;
     SCOPED_VALUE(event_list_deinit) struct event_list list = {0};
-    SCOPED(error_destroy) struct error *error = event_list_parse(&list, host, entry->name);
+    error_destroy(event_list_parse(&list, host, entry->name));
     VEC_FOR_EACH (event, &list.events) {
         VEC_FOR_EACH (instance, &event->instances) {
             instance->attr.disabled = 1;

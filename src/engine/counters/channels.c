@@ -18,7 +18,7 @@ struct channel {
     int fd;
     uint32_t slot, site;
     uint32_t members; /* of the group that it leads, itself included; 0 for a follower */
-    bool reads_group, starts_at_exec, has_reference;
+    bool reads_group, starts_at_exec, has_reference, is_always_enabled;
     uint64_t value, enabled, running;
 };
 
@@ -107,6 +107,7 @@ static struct error *open_group(struct channels *channels, const slot_list *slot
                                                       .reads_group = count > 1,
                                                       .starts_at_exec = slot->attr.enable_on_exec,
                                                       .has_reference = has_reference,
+                                                      .is_always_enabled = where.pid == -1,
                                                   });
         leader = where.group_fd < 0 ? index : leader;
         channels->items.items[leader].members++;
@@ -228,6 +229,7 @@ static const uint64_t *read_words(struct channels *channels, const struct channe
 void channels_read(struct channels *channels, struct counter_interval *interval)
 {
     uint64_t time_here = 0;
+    channels->has_stalled = false;
     VEC_FOR_EACH (leader, &channels->items) {
         const uint64_t *words = leader->members ? read_words(channels, leader) : NULL;
         if (!words)
@@ -238,6 +240,7 @@ void channels_read(struct channels *channels, struct counter_interval *interval)
             time_here = running;
             continue;
         }
+        channels->has_stalled |= leader->is_always_enabled && !enabled;
         if (leader->has_reference)
             enabled = MAX(time_here, running);
         for (uint32_t i = 0; i < leader->members; i++) {

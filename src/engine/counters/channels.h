@@ -28,6 +28,7 @@ struct channels {
     const struct event_host *host;
     VEC(struct channel) items;
     VEC(uint64_t) buffer;
+    bool has_stalled; /* a whole CPU's counter stood still between the last two readings */
 };
 
 /* Opens each slot that has no refusal yet, and gives it one if the kernel does. An error is a

@@ -332,3 +332,8 @@ struct counter_interval *counting_read(struct counting *counting, struct counter
     stand_ins_read(counting->stand_ins, interval);
     return interval;
 }
+
+bool counting_has_stalled(const struct counting *counting)
+{
+    return counting->channels.has_stalled;
+}

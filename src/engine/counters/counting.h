@@ -42,3 +42,5 @@ void counting_stop(struct counting *counting);
  * of a launched command must come before it is reaped. */
 NEVER_NULL struct counter_interval *counting_read(struct counting *counting,
                                                   struct counter_log *log, uint64_t time);
+/* Whether the last reading found counters dead, as they are once their CPU has been offline. */
+bool counting_has_stalled(const struct counting *counting);

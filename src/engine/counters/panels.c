@@ -2,13 +2,18 @@
 
 #include "base/buffer.h"
 #include "engine/counters/counting.h"
+#include "engine/counters/sites.h"
 
 #include <string.h>
 
 struct panel_counters {
     struct event_list events;
+    struct counting_options options;
     struct counting *counting;
     struct counter_log *log; /* until it starts */
+    /* A copy of a target of whole CPUs, to open it again when CPUs come and go. */
+    struct target cpus;
+    bool is_cpu_wide;
 };
 
 static const char usual_events[] =
@@ -88,7 +93,7 @@ struct error *panel_counters_open(const struct event_host *host, const struct ta
         TRY(event_list_parse(list, host, clock));
         TRY(event_list_parse(list, host, events ? events : usual_events));
     }
-    struct counting_options options = {
+    counters->options = (struct counting_options){
         .host = host,
         .events = list,
         .target = target,
@@ -97,7 +102,13 @@ struct error *panel_counters_open(const struct event_host *host, const struct ta
         .in_intervals = true,
         .most_files = MOST_FILES,
     };
-    TRY(counting_open(&options, counters->log, &counters->counting));
+    TRY(counting_open(&counters->options, counters->log, &counters->counting));
+    counters->is_cpu_wide = target_is_cpu_wide(target);
+    counters->cpus.cgroup = target->cgroup ? xstrdup(target->cgroup) : NULL;
+    VEC_FOR_EACH (range, &target->cpus.ranges)
+        number_set_add(&counters->cpus.cpus, range->first, range->last);
+    counters->options.target = &counters->cpus;
+    counters->options.launched = 0;
     SCOPED(free) char *description = target_describe(target);
     SCOPED(free) char *title = xasprintf("'%s'", description);
     counters->log->title = counter_log_text(counters->log, title);
@@ -114,6 +125,8 @@ void panel_counters_close(struct panel_counters *counters)
         counting_close(counters->counting);
     counter_log_destroy(counters->log);
     event_list_deinit(&counters->events);
+    free((char *)counters->cpus.cgroup);
+    target_deinit(&counters->cpus);
     free(counters);
 }
 
@@ -123,7 +136,25 @@ struct counter_log *panel_counters_start(struct panel_counters *counters, uint64
     return TAKE(counters->log);
 }
 
+static bool cpus_have_changed(const struct panel_counters *counters, const struct counter_log *log)
+{
+    SCOPED_VALUE(number_set_deinit) struct number_set online = {0};
+    SCOPED(error_destroy)
+    struct error *error = sites_cpus(counters->options.host, &counters->cpus, &online);
+    return counting_has_stalled(counters->counting) ||
+           (!error && number_set_count(&online) != log->cpu_count);
+}
+
 void panel_counters_read(struct panel_counters *counters, struct counter_log *log, uint64_t time)
 {
     counting_read(counters->counting, log, time);
+    if (!counters->is_cpu_wide || !cpus_have_changed(counters, log))
+        return;
+    struct counting *fresh = NULL;
+    error_destroy(counting_open(&counters->options, log, &fresh));
+    if (!fresh)
+        return;
+    counting_close(counters->counting);
+    counters->counting = fresh;
+    counting_start(fresh, time);
 }

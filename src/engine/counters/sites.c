@@ -53,8 +53,13 @@ uint32_t sites_whole(struct counter_log *log)
 struct error *sites_cpus(const struct event_host *host, const struct target *target,
                          struct number_set *cpus)
 {
-    SCOPED(free)
-    char *online =
-        target->cpus.ranges.count ? NULL : host_value(host, "/sys/devices/system/cpu/online");
-    return online ? number_set_parse(cpus, online) : target_cpus(target, cpus);
+    SCOPED(free) char *list = host_value(host, "/sys/devices/system/cpu/online");
+    if (!list)
+        return target_cpus(target, cpus);
+    SCOPED_VALUE(number_set_deinit) struct number_set online = {0};
+    TRY(number_set_parse(&online, list));
+    NUMBER_SET_FOR_EACH (cpu, &online)
+        if (!target->cpus.ranges.count || number_set_has(&target->cpus, (uint32_t)cpu))
+            number_set_add(cpus, (uint32_t)cpu, (uint32_t)cpu);
+    return NULL;
 }

@@ -12,6 +12,6 @@ uint32_t sites_add_thread(struct counter_log *log, pid_t tid);
 /* The site that stands for the target as a whole, which is added if the log has none. */
 uint32_t sites_whole(struct counter_log *log);
 
-/* As target_cpus, on this host. */
+/* Adds those of the target's CPUs that are online. */
 struct error *sites_cpus(const struct event_host *host, const struct target *target,
                          struct number_set *cpus);

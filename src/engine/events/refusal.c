@@ -1,5 +1,5 @@
 /* Why the kernel would not open an event, and what to do about it. */
-#include "base/text.h"
+#include "base/file.h"
 #include "engine/events/open.h"
 #include "engine/events/pmu.h"
 
@@ -16,6 +16,14 @@ static uint64_t status_field(const char *status, const char *label, int base)
     return line ? strtoull(line + strlen(label), NULL, base) : 0;
 }
 
+static bool opens_anything(const struct event_host *host)
+{
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .disabled = 1};
+    SCOPED(close) int fd = event_open(host, &attr, (struct event_place){0, -1, -1}, false);
+    return fd >= 0;
+}
+
 static struct error *explain_forbidden(const struct event_host *host,
                                        const struct perf_event_attr *attr, struct event_place place,
                                        int errnum)
@@ -28,7 +36,7 @@ static struct error *explain_forbidden(const struct event_host *host,
     bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
     if (errnum == ENOSYS && !is_filtered)
         return error_new("this kernel has no perf events\nuse one built with CONFIG_PERF_EVENTS");
-    if (errnum != EACCES && is_filtered && !is_tracepoint)
+    if (errnum != EACCES && is_filtered && !(is_tracepoint && opens_anything(host)))
         return error_new("a seccomp filter refuses perf_event_open\nin a container, start it with "
                          "--cap-add PERFMON (or --security-opt seccomp=unconfined)");
 
