@@ -28,8 +28,8 @@ _Noreturn void out_of_memory(void);
 /* `SCOPED(free) char *text = ...` releases the variable when it leaves scope.
  * DEFINE_SCOPED(release, type) makes SCOPED(release) work for a pointer type,
  * and SCOPED_VALUE(deinit) calls deinit(&variable). */
-#define SCOPED(release) __attribute__((cleanup(scoped_##release)))
-#define SCOPED_VALUE(deinit) __attribute__((cleanup(deinit)))
+#define SCOPED(release) __attribute__((cleanup(scoped_##release), unused))
+#define SCOPED_VALUE(deinit) __attribute__((cleanup(deinit), unused))
 #define DEFINE_SCOPED(release, type)                                                               \
     static inline void scoped_##release(__typeof__(type) *variable)                                \
     {                                                                                              \
