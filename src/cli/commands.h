@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 
-extern const struct command live_command, record_command, report_command;
+extern const struct command live_command, record_command, report_command, diff_command;
 extern const struct command stat_command, stat_record_command, stat_report_command, list_command;
 
 /* Ends with NULL. */

@@ -3,9 +3,11 @@
 #include "cli/headless.h"
 #include "cli/input.h"
 #include "cli/screen_options.h"
+#include "cli/several.h"
 
 struct settings {
     const char *input;
+    char **several; /* NULL unless there is more than one file */
     struct query_settings query;
     struct output_settings output;
     struct ui_options screen;
@@ -27,6 +29,11 @@ static struct error *show(struct settings *settings)
     SCOPED_VALUE(query_deinit) struct query query;
     query_init_for_screen(&query);
     SCOPED(engine_destroy) struct engine *engine = NULL;
+    if (settings->several) {
+        TRY(several_open(settings->several, COMBINE_BY_MERGING, &settings->query, false, &engine,
+                         &query));
+        return ui_run(ui, engine, &query);
+    }
     const struct store *store;
     TRY(input_open(settings->input, &engine, &query, &store));
     query_settings_apply(&settings->query, &query);
@@ -35,19 +42,37 @@ static struct error *show(struct settings *settings)
     return ui_run(ui, engine, &query);
 }
 
+static struct error *open_for_printing(const struct settings *settings, struct headless_job *job)
+{
+    const struct format *format = job->output.format;
+    if (settings->several)
+        return several_open(settings->several, COMBINE_BY_MERGING, &settings->query,
+                            format->carries_lines, &job->engine, job->query);
+    SCOPED_VALUE(query_deinit) struct query saved;
+    query_init(&saved);
+    const struct store *store;
+    TRY(input_open(settings->input, &job->engine, format->keeps_query ? job->query : &saved,
+                   &store));
+    /* These say what the file is of, where the rest says how it was last looked at. */
+    if (!format->keeps_query) {
+        job->query->event = saved.event;
+        job->query->inlines = saved.inlines;
+        if (saved.baseline.to_rest)
+            job->query->baseline = saved.baseline;
+    }
+    query_settings_apply(&settings->query, job->query);
+    job->settings = &settings->query;
+    return NULL;
+}
+
 static struct error *print(const struct settings *settings)
 {
     SCOPED_VALUE(query_deinit) struct query query;
     query_init(&query);
-    struct headless_job job = {.settings = &settings->query, .query = &query};
+    struct headless_job job = {.query = &query};
     TRY(output_prepare(&settings->output, "-", &job.output));
-    SCOPED_VALUE(query_deinit) struct query saved;
-    query_init(&saved);
-    const struct store *store;
-    TRY(input_open(settings->input, &job.engine, job.output.format->keeps_query ? &query : &saved,
-                   &store));
+    TRY(open_for_printing(settings, &job));
     SCOPED(engine_destroy) struct engine *engine = job.engine;
-    query_settings_apply(&settings->query, &query);
     headless_hold_signals();
     struct headless_result result;
     return headless_run(&job, &result);
@@ -57,8 +82,10 @@ static struct error *report(struct settings *settings, int argc, char **argv)
 {
     char **files;
     TRY(options_parse(&report_command, argc, argv, settings, &files));
-    if (*files && (settings->input || files[1]))
-        return error_usage("name one file to open");
+    if (*files && settings->input)
+        return error_usage("name the files to open either with -i or without it");
+    if (*files && files[1])
+        settings->several = files;
     if (*files)
         settings->input = *files;
     if (!settings->input)
@@ -84,7 +111,7 @@ static const struct option_spec input_options[] = {
 
 const struct command report_command = {
     .name = "report",
-    .arguments = "[FLAGS] [FILE]",
+    .arguments = "[FLAGS] [FILE...]",
     .summary = "Opens a saved profile: on the screen, or as text when there is none.",
     .groups =
         (const struct option_group[]){

@@ -91,12 +91,12 @@ static void publish(struct engine *engine, bool with_view, struct store *copy)
 
 static void bound_history(struct engine *engine)
 {
-    history_age(engine->store, engine->query.window);
+    history_age(engine->store, &engine->query);
     if (!engine->options.max_memory || store_bytes(engine->store) <= engine->shrink_above)
         return;
     /* Shrinking holds the old store and the new one at once, and growing arrays need room too. */
     size_t limit = engine->options.max_memory;
-    replace_store(engine, history_shrink(engine->store, limit / 5, engine->query.window));
+    replace_store(engine, history_shrink(engine->store, limit / 5, &engine->query));
     engine->shrink_above = MAX(limit / 5 * 2, store_bytes(engine->store) / 4 * 5);
 }
 

@@ -10,8 +10,12 @@ enum { USUAL_AGE_RATIO = 128 };
 
 enum detail { DETAIL_FULL, DETAIL_FUNCTIONS, DETAIL_SUMS };
 
+struct pinned {
+    struct time_range shown, baseline;
+};
+
 struct merge_rule {
-    struct time_range pinned;
+    struct pinned pinned;
     uint64_t age_ratio; /* 0 merges by the grid of `slice_length` instead */
 };
 
@@ -20,14 +24,25 @@ static bool is_sealed(const struct store *store, const struct slice *slice)
     return slice->end <= store->end;
 }
 
-static bool is_pinned(struct time_range pinned, const struct slice *slice)
+static bool overlaps(struct time_range range, const struct slice *slice)
 {
-    return slice->start < pinned.end && slice->end > pinned.start;
+    return slice->start < range.end && slice->end > range.start;
+}
+
+static bool is_pinned(struct pinned pinned, const struct slice *slice)
+{
+    return overlaps(pinned.shown, slice) || overlaps(pinned.baseline, slice);
 }
 
 static struct time_range pinned_range(const struct store *store, struct window pinned)
 {
     return pinned.end ? window_bounds(store, pinned) : (struct time_range){0};
+}
+
+static struct pinned pinned_by(const struct store *store, const struct query *query)
+{
+    return (struct pinned){pinned_range(store, query->window),
+                           pinned_range(store, query->baseline.window)};
 }
 
 static bool may_merge(const struct store *store, struct merge_rule rule, const struct slice *first,
@@ -56,11 +71,11 @@ static void merge_slices(struct store *store, struct merge_rule rule)
     store->slices.count = kept;
 }
 
-void history_age(struct store *store, struct window pinned)
+void history_age(struct store *store, const struct query *pinning)
 {
-    struct time_range range = pinned_range(store, pinned);
-    merge_slices(store, (struct merge_rule){range, USUAL_AGE_RATIO});
-    counter_log_age(store->counters, range.start, range.end);
+    struct pinned pinned = pinned_by(store, pinning);
+    merge_slices(store, (struct merge_rule){pinned, USUAL_AGE_RATIO});
+    counter_log_age(store->counters, pinned.shown.start, pinned.shown.end);
 }
 
 void history_limit_slices(struct store *store, size_t most)
@@ -126,12 +141,12 @@ static size_t bytes_in_cells(const struct store *store)
     return bytes;
 }
 
-struct store *history_shrink(struct store *store, size_t bytes, struct window pinned)
+struct store *history_shrink(struct store *store, size_t bytes, const struct query *pinning)
 {
-    struct time_range range = pinned_range(store, pinned);
+    struct pinned pinned = pinned_by(store, pinning);
     for (uint64_t ratio = USUAL_AGE_RATIO / 4; ratio >= 8 && bytes_in_cells(store) > bytes / 3;
          ratio /= 2)
-        merge_slices(store, (struct merge_rule){range, ratio});
+        merge_slices(store, (struct merge_rule){pinned, ratio});
 
     SCOPED(store_destroy) struct store *old = store;
     SCOPED_VALUE(import_deinit) struct import import;
@@ -148,7 +163,7 @@ struct store *history_shrink(struct store *store, size_t bytes, struct window pi
         if (used > bytes / 10 * 7)
             detail = used > bytes ? DETAIL_SUMS : DETAIL_FUNCTIONS;
         copy->slices.items[i] =
-            copy_slice(&import, slice, is_pinned(range, slice) ? DETAIL_FULL : detail);
+            copy_slice(&import, slice, is_pinned(pinned, slice) ? DETAIL_FULL : detail);
         slice_deinit(slice);
     }
     if (detail != DETAIL_FULL)

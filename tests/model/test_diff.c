@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "model/diff.h"
+#include "model/history.h"
 #include "model/merge.h"
 #include "support/exports.h"
 #include "support/profile.h"
@@ -207,6 +208,24 @@ TEST(a_live_baseline_compares_rates_with_what_came_after_it)
     assert_changes(live, "b -75.0%!\na 0.0%\n");
 }
 
+TEST(a_baseline_keeps_its_edges_as_history_ages)
+{
+    COMPARED live = {profile_create()};
+    query_init(&live.query);
+    live.query.levels = (struct key_list){{SORT_SYMBOL}, 1};
+    live.query.window.length = 10 * NS_PER_SECOND;
+    live.query.baseline.window = (struct window){8 * NS_PER_SECOND, 3 * NS_PER_SECOND};
+    for (uint64_t second = 0; second < 4000; second++) {
+        unsigned samples = second >= 5 && second < 8 ? 40 : 10;
+        add_loads(live.store, second * NS_PER_SECOND,
+                  (const struct load[]){{"app;a", samples}, {NULL}});
+        store_seal(live.store, (second + 1) * NS_PER_SECOND);
+        history_age(live.store, &live.query);
+    }
+    assert_true(live.store->slices.count < 2000);
+    assert_changes(live, "a -75.0%!\n");
+}
+
 static unsigned poisson(uint64_t *seed, double mean)
 {
     unsigned count = 0;
@@ -291,6 +310,7 @@ int main(void)
         cmocka_unit_test(folded_stacks_compare_with_anything_of_their_unit),
         cmocka_unit_test(levels_nest_and_fold),
         cmocka_unit_test(a_live_baseline_compares_rates_with_what_came_after_it),
+        cmocka_unit_test(a_baseline_keeps_its_edges_as_history_ages),
         cmocka_unit_test(chance_alone_seldom_reports_anything),
         cmocka_unit_test(a_regression_is_significant_and_above_the_limit),
         cmocka_unit_test(merged_files_keep_their_sums_and_are_a_level));
