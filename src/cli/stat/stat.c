@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/stat/output.h"
 #include "cli/target_options.h"
+#include "engine/machine.h"
 #include "formats/format.h"
 #include "model/store.h"
 
@@ -74,9 +75,9 @@ static struct error *print_interval(void *context, struct counter_log *log)
     return NULL;
 }
 
-static struct error *save(const struct stat_settings *settings, const struct counter_log *log)
+static struct error *save(const struct stat_settings *settings, struct store *store,
+                          const struct counter_log *log)
 {
-    SCOPED(store_destroy) struct store *store = store_create();
     SCOPED(free) char *target = target_describe(&settings->target);
     store_set_fact(store, FACT_TARGET, target);
     store->counters = counter_log_copy(log);
@@ -102,8 +103,12 @@ static struct error *count(struct stat_settings *settings, const struct event_ho
 {
     SCOPED_VALUE(stat_events_deinit) struct stat_events events = {0};
     TRY(stat_settings_resolve(settings, host, &events));
-    if (settings->snapshot_path)
+    SCOPED(store_destroy) struct store *store = NULL;
+    if (settings->snapshot_path) {
         TRY(output_file_check(settings->snapshot_path));
+        store = store_create();
+        machine_describe(store);
+    }
     SCOPED_VALUE(stat_output_deinit) struct stat_output output;
     TRY(stat_output_init(&output, &settings->output));
     if (settings->output.verbosity)
@@ -125,8 +130,8 @@ static struct error *count(struct stat_settings *settings, const struct event_ho
         if (settings->output.verbosity && !session.interval)
             tell_readings(log, 0);
         report_error(stat_output_totals(&output, log), status);
-        if (settings->snapshot_path)
-            report_error(save(settings, log), status);
+        if (store)
+            report_error(save(settings, store, log), status);
     }
     VEC_FOR_EACH (note, &result.notes)
         stat_output_note(&output, *note);

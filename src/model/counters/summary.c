@@ -167,7 +167,9 @@ static void add_row(struct builder *builder, const struct counter_table *table, 
         isnan(row.value)
             ? count_absence(count)
             : arena_strdup(arena, count_text(row.value, counter_decimals(counter)).text);
-    row.rate_text = rate_text(arena, row.rate, strcmp(row.unit, "msec") ? row.unit : "ms");
+    row.rate_text = strcmp(row.unit, "msec") == 0 && !isnan(row.rate)
+                        ? arena_printf(arena, "%.2f s/s", row.rate / 1000)
+                        : rate_text(arena, row.rate, row.unit);
     if (isnan(row.metric)) {
         row.metric = row.rate;
         row.metric_unit = isnan(row.rate) ? "" : "/sec";
