@@ -10,7 +10,7 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 JOBS := $(shell nproc)
 
-LIBRARIES := ncursesw libelf libdw libzstd liblzma zlib jansson
+LIBRARIES := ncursesw libelf libdw libzstd liblzma zlib jansson inih
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wno-format-nonliteral -Wvla -Wundef -Wno-missing-field-initializers
 # Asked for only when something is compiled, because `make run` may have to install them first.

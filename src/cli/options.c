@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/libraries.h"
 
 #include <getopt.h>
@@ -204,6 +205,7 @@ struct error *options_parse(const struct command *command, int argc, char **argv
                             char ***rest)
 {
     SCOPED_VALUE(syntax_deinit) struct syntax syntax = syntax_of(command);
+    SCOPED_VALUE(map_deinit) struct map given = {0};
     optind = 0;
     for (int code; (code = next_flag(&syntax, argc, argv)) != -1;) {
         if (code == 'h' || code == LONG_HELP) {
@@ -219,6 +221,7 @@ struct error *options_parse(const struct command *command, int argc, char **argv
             return error_usage("--%s needs a value: %s", spec->name, spec->argument);
         if (code == '?')
             return error_usage("--%s takes no value", spec->name);
+        map_at(&given, flag->group->offset + spec->offset);
         struct error *error =
             spec->parse((char *)settings + flag->group->offset + spec->offset, optarg);
         if (error)
@@ -226,6 +229,7 @@ struct error *options_parse(const struct command *command, int argc, char **argv
                                      : error_context(error, "--%s", spec->name);
     }
     *rest = argv + optind;
+    TRY(config_apply(command, settings, &given));
     return command->needs_no_libraries ? NULL : libraries_load();
 }
 

@@ -189,11 +189,16 @@ const char *tty_text(struct tty *tty)
     return buffer_text(&tty->text);
 }
 
-static bool is_selected(const struct tty *tty, int column, int line)
+int tty_background_at(const struct tty *tty, int column, int line)
 {
     VTermScreenCell cell = cell_at(tty, column, line);
-    return cell.attrs.reverse ||
-           (!VTERM_COLOR_IS_DEFAULT_BG(&cell.bg) && cell.bg.indexed.idx == SELECTED_BACKGROUND);
+    return VTERM_COLOR_IS_DEFAULT_BG(&cell.bg) ? -1 : cell.bg.indexed.idx;
+}
+
+static bool is_selected(const struct tty *tty, int column, int line)
+{
+    return cell_at(tty, column, line).attrs.reverse ||
+           tty_background_at(tty, column, line) == SELECTED_BACKGROUND;
 }
 
 const char *tty_selected_line(struct tty *tty)

@@ -42,6 +42,8 @@ void tty_hang_up(struct tty *tty);
 NEVER_NULL const char *tty_text(struct tty *tty);
 /* The line on which ptop's cursor is, or "". Valid until the next call. */
 NEVER_NULL const char *tty_selected_line(struct tty *tty);
+/* The number of a cell's background colour, or -1 for the terminal's own. */
+int tty_background_at(const struct tty *tty, int column, int line);
 /* Whether any character has a colour. */
 bool tty_has_color(struct tty *tty);
 /* All that the program has sent. */
