@@ -84,6 +84,9 @@ static struct error *compare(struct settings *settings, int argc, char **argv)
     TRY(options_parse(&diff_command, argc, argv, settings, &files));
     if (!files[0] || !files[1] || files[2])
         return error_usage("name two profiles: ptop diff OLD NEW");
+    if (settings->query.totals == CHOICE_YES)
+        return error_usage(
+            "diff compares self time; its flame graph (-o diff.svg) includes callees");
     SCOPED_VALUE(query_deinit) struct query query;
     query_init(&query);
     query.levels = (struct key_list){{SORT_SYMBOL}, 1};

@@ -31,6 +31,6 @@ void machine_describe(struct store *store)
     char started[64];
     struct tm local;
     if (localtime_r(&(time_t){time(NULL)}, &local) &&
-        strftime(started, sizeof started, "%F %T %z", &local))
+        strftime(started, sizeof started, FACT_STARTED_FORMAT, &local))
         store_set_fact(store, FACT_STARTED, started);
 }

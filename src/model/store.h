@@ -121,7 +121,8 @@ struct fact {
 #define FACT_KERNEL "kernel"
 #define FACT_CPU "cpu"
 #define FACT_STARTED "started"
-#define FACT_STACKS "stacks" /* how they were taken */
+#define FACT_STARTED_FORMAT "%F %T %z" /* for strftime */
+#define FACT_STACKS "stacks"           /* how they were taken */
 
 struct store {
     VEC(struct stored_string) strings;

@@ -43,7 +43,8 @@ struct number_text unit_amount(uint64_t period, const char *unit)
     double seconds = (double)period / 1e9;
     struct number_text amount;
     if (seconds < 0.9995)
-        snprintf(amount.text, sizeof amount.text, "%.3g ms", seconds * 1e3);
+        snprintf(amount.text, sizeof amount.text, "%.*g ms", seconds < 0.0995 ? 2 : 3,
+                 seconds * 1e3);
     else
         snprintf(amount.text, sizeof amount.text, "%.*f s", (seconds < 99.95) + (seconds < 9.995),
                  seconds);

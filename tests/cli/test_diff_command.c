@@ -95,6 +95,7 @@ TEST(mistakes_are_named)
         int status;
     } cases[] = {
         {"old.folded", "name two profiles", 2},
+        {"old.folded new.folded --children", "compares self time", 2},
         {"old.folded missing", "cannot open missing", 1},
         {"old.folded new.folded --normalize total", "neither duration nor none", 2},
         {"old.folded new.folded --normalize duration", "does not say how long", 1},

@@ -84,7 +84,7 @@ TEST(go_shows_our_totals_lines_and_labels)
     json_t *ours = run_json(PTOP " report --sort symbol --format json ours.pb.gz");
     SCOPED(free) char *top = run_output(TOP " -unit=ns ours.pb.gz");
     assert_contains(top, "File: shares\nBuild ID: ");
-    assert_contains(top, "Type: cpu\n");
+    assert_contains(top, "Type: cpu\nTime: ");
     assert_same_rows(event_named(ours, "cpu"), top);
 
     SCOPED(free) char *lines = run_output(TOP " -lines ours.pb.gz");

@@ -132,6 +132,16 @@ static void read_events(struct reader *reader, uint16_t *shown)
     }
 }
 
+static void read_start(struct reader *reader)
+{
+    time_t seconds = (time_t)(reader->profile.of[PROFILE_TIME] / NS_PER_SECOND);
+    struct tm utc;
+    char text[64];
+    if (seconds && gmtime_r(&seconds, &utc) &&
+        strftime(text, sizeof text, FACT_STARTED_FORMAT, &utc))
+        store_set_fact(reader->store, FACT_STARTED, text);
+}
+
 static void read_comments(struct reader *reader)
 {
     VEC_FOR_EACH (index, &reader->comments) {
@@ -352,6 +362,7 @@ struct error *pprof_read(const void *bytes, size_t size, const char *name, struc
     uint16_t shown = 0;
     sort_fields(&reader, file);
     read_events(&reader, &shown);
+    read_start(&reader);
     read_comments(&reader);
     index_by_id(&reader, PROFILE_MAPPING, &reader.mappings);
     index_by_id(&reader, PROFILE_FUNCTION, &reader.functions);

@@ -125,6 +125,12 @@ static void put_context(struct writer *writer, struct time_range range)
 {
     const struct store *store = writer->store;
     SCOPED_VALUE(buffer_deinit) struct buffer fields = {0};
+    struct tm started = {0};
+    if (strptime(store_fact(store, FACT_STARTED), FACT_STARTED_FORMAT, &started)) {
+        time_t zone = started.tm_gmtoff;
+        add_number(&fields, PROFILE_TIME,
+                   (uint64_t)(timegm(&started) - zone) * NS_PER_SECOND + range.start);
+    }
     if (time_is_known(range.end - range.start))
         add_number(&fields, PROFILE_DURATION, range.end - range.start);
     VEC_FOR_EACH (fact, &store->facts) {

@@ -196,7 +196,7 @@ static void write_swatch(FILE *out, size_t *left, const char *color, const char 
             "<rect x=\"%zu\" y=\"9\" width=\"11\" height=\"11\" rx=\"2\" fill=\"%s\"/>"
             "<text x=\"%zu\" y=\"19\">%s</text>",
             *left, color, *left + 16, name);
-    *left += 32 + 6 * strlen(name);
+    *left += 30 + 7 * strlen(name);
 }
 
 static void write_tools(const struct flame *flame)
