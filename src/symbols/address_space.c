@@ -144,9 +144,9 @@ static struct jit *jit_of(struct address_space *space)
     return space->jit;
 }
 
-static void reach(const struct address_space *space, const struct mapping *mapping)
+static void reach(const struct address_space *space, const struct mapping *mapping, uint64_t time)
 {
-    struct mapper mapper = {space->pid, space->parent, mapping->start, mapping->size};
+    struct mapper mapper = {space->pid, space->parent, mapping->start, mapping->size, time};
     binary_reach(binary_of(mapping->object), &mapper);
 }
 
@@ -155,7 +155,7 @@ static bool is_copy_of_file(const struct address_space *space, const struct mapp
 {
     struct object *object = mapping->object;
     uint8_t in_file[COMPARED_SIZE], in_memory[COMPARED_SIZE];
-    reach(space, mapping);
+    reach(space, mapping, 0);
     size_t size = object->class->read_code(object, mapping->offset, in_file,
                                            MIN(mapping->size, sizeof in_file));
     size_t got = space->symbols->options.is_recording
@@ -189,7 +189,7 @@ static bool stands_for_file(const struct address_space *space,
     struct binary *binary = binary_for_mapping(space->symbols, file_start);
     struct mapping guess = {file_start->start, file_start->length, 0, &binary->object};
     uint64_t first_address;
-    reach(space, &guess);
+    reach(space, &guess, 0);
     guess.start = added->start;
     guess.size = added->size;
     if (!binary->file || !elf_file_address_of(binary->file, 0, &first_address) ||
@@ -218,7 +218,7 @@ static bool is_shared_jit_memory(const struct address_space *space, const struct
     const struct binary *binary = binary_of(mapping->object);
     if (!text_after(binary->identity.path, "/memfd:"))
         return false;
-    reach(space, mapping);
+    reach(space, mapping, 0);
     return binary->file ? !binary->file->word_size
                         : text_after(binary->name, "memfd:doublemapper") != NULL;
 }
@@ -244,7 +244,7 @@ static void map(struct address_space *space, const struct mapping_info *info,
         if (info->path[0] == '[')
             mapping.offset = 0;
         if (open_now)
-            reach(space, &mapping);
+            reach(space, &mapping, info->time);
         if (space->jit)
             jit_consider_runtime(space->jit, binary_of(mapping.object));
         if (is_shared_jit_memory(space, &mapping))
@@ -278,7 +278,7 @@ const struct mapping *address_space_search(struct address_space *space, uint64_t
         return NULL;
     space->recent = list->all.items[index];
     if (space->recent.object && !binary_is_open(binary_of(space->recent.object)))
-        reach(space, &space->recent);
+        reach(space, &space->recent, 0);
     return &space->recent;
 }
 

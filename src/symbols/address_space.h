@@ -10,6 +10,7 @@ struct mapping_info {
     uint64_t inode; /* 0 when unknown */
     const uint8_t *build_id;
     size_t build_id_size;      /* 0 when unknown */
+    uint64_t time;             /* when it was made, on the records' clock; 0 when unknown */
     uint64_t inode_generation; /* as in MMAP2; 0 when unknown */
 };
 

@@ -8,11 +8,9 @@
 #include <setjmp.h>
 #include <string.h>
 
-/* Its header declares a basename and an xmemdup that differ from glibc's and ours. */
-#define HAVE_DECL_BASENAME 1
-#define xmemdup libiberty_xmemdup
+/* Keeps out libiberty.h, whose xmalloc and the like clash with ours. */
+#define LIBIBERTY_H
 #include <libiberty/demangle.h>
-#undef xmemdup
 
 struct output {
     jmp_buf overflow;

@@ -1,5 +1,6 @@
 #include "symbols/image.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/limits.h"
@@ -135,6 +136,15 @@ void image_refresh(struct image *image)
         image->status = now;
         image->size = (uint64_t)now.st_size;
     }
+}
+
+uint64_t image_write_time(const struct image *image)
+{
+    struct timespec written = image->status.st_mtim;
+    uint64_t now = clock_now();
+    uint64_t age = clock_read(CLOCK_REALTIME) -
+                   ((uint64_t)written.tv_sec * NS_PER_SECOND + (uint64_t)written.tv_nsec);
+    return age < now ? now - age : 0;
 }
 
 bool image_is_lasting(const struct image *image)

@@ -46,6 +46,9 @@ int image_fd(struct image *image);
 bool image_is_intact(struct image *image);
 /* Takes note of a file's new size, for one that is expected to grow. */
 void image_refresh(struct image *image);
+/* When it was last written to, on CLOCK_MONOTONIC; 0 if that lies before the boot or in the future.
+ */
+uint64_t image_write_time(const struct image *image);
 /* Whether its path would open it again, with no process's help. */
 bool image_is_lasting(const struct image *image);
 /* If `other` is the same file, unchanged, reaches it through that from now on. Destroys `other`. */

@@ -51,7 +51,12 @@ struct object {
     bool is_unloaded, is_renamed;
 };
 
-enum { ENTRY_CACHE_SIZE = 4096 };
+enum { ENTRY_CACHE_SIZE = 4096, TRAILS = 32, TRAIL_LENGTH = 255 };
+
+/* Where the frames of a recent stack lay: the low halves of their addresses. */
+struct trail {
+    uint32_t count, stack_pointers[TRAIL_LENGTH];
+};
 
 struct symbols {
     struct symbols_options options; /* with its own copies of the strings */
@@ -67,6 +72,7 @@ struct symbols {
     struct kernel *kernel;
     struct rule_reader rule_reader;
     struct interpreter interpreter;
+    struct trail trails[TRAILS];
     /* Whether an address is in a function where threads start. */
     struct {
         code_address code;

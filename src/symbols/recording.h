@@ -15,7 +15,7 @@ struct recording_origin {
     const char *hostname, *kernel_release;
     time_t written; /* a file changed after this is not the one that ran */
 };
-void symbols_set_origin(struct symbols *symbols, const struct recording_origin *origin);
+void symbols_set_origin(struct symbols *symbols, const struct recording_origin *told);
 
 /* An entry of the build-id table. The path may be "[kernel.kallsyms]" or "[vdso]". */
 void symbols_expect_build_id(struct symbols *symbols, const char *path, const uint8_t *build_id,

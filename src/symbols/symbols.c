@@ -43,13 +43,13 @@ void symbols_destroy(struct symbols *symbols)
     free(symbols);
 }
 
-struct object_info symbols_describe(struct symbols *symbols, uint32_t id)
+struct object_info symbols_describe(struct symbols *symbols, uint32_t object)
 {
     arena_deinit(&symbols->descriptions);
-    struct object *object = object_with_id(symbols, id);
+    struct object *found = object_with_id(symbols, object);
     struct object_info info = {.name = UNKNOWN, .origin = "the address is in no known mapping"};
-    if (object)
-        info = object->class->describe(object);
+    if (found)
+        info = found->class->describe(found);
     const char **texts[] = {&info.path, &info.build_id, &info.advice};
     for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
         *texts[i] = *texts[i] ? *texts[i] : "";

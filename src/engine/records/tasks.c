@@ -175,6 +175,7 @@ struct mapping_info mapping_info_of(const struct record *record)
         .device = mapping->device,
         .inode = mapping->inode,
         .inode_generation = mapping->inode_generation,
+        .time = record->time,
         .build_id = mapping->build_id,
         .build_id_size = mapping->build_id_size,
     };

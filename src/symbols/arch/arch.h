@@ -38,6 +38,8 @@ struct arch {
     /* `before` runs from the function's start towards the current instruction, if that start is
      * known; `ahead` starts at the current instruction. */
     enum frame_state (*frame_state)(struct cursor before, struct cursor ahead);
+    /* By how much this prologue lowers the stack pointer, apart from its pushes. May be NULL. */
+    uint64_t (*room_for_locals)(struct cursor prologue);
     /* The slot through which the PLT stub at `address` jumps, or 0. `got` is .got.plt. */
     uint64_t (*stub_slot)(struct cursor code, uint64_t address, uint64_t got);
     /* Where the function at `address` goes, if all it does is to jump; else 0. */

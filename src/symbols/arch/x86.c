@@ -78,6 +78,20 @@ static enum frame_state frame_state(struct cursor before, struct cursor ahead)
     return FRAME_UNKNOWN;
 }
 
+/* "sub $N, %rsp", or for 128 the shorter "add $-128, %rsp" */
+static uint64_t room_for_locals(struct cursor prologue)
+{
+    for (; prologue.left; cursor_take(&prologue, 1)) {
+        if (ACCEPT(&prologue, "\x83\xec"))
+            return cursor_u8(&prologue);
+        if (ACCEPT(&prologue, "\x81\xec"))
+            return cursor_u32(&prologue);
+        if (ACCEPT(&prologue, "\x83\xc4\x80"))
+            return 128;
+    }
+    return 0;
+}
+
 static uint64_t stub_slot(struct cursor code, uint64_t address, uint64_t got, bool is_64_bit)
 {
     size_t size = code.left;
@@ -141,6 +155,7 @@ const struct arch arch_x86_64 = {
                      9, 10, 11, 12, 13, 14, 15, -1, -1, -1, -1, -1, -1, -1, -1, -1},
     .follows_call = follows_call,
     .frame_state = frame_state,
+    .room_for_locals = room_for_locals,
     .stub_slot = stub_slot_64,
     .jump_target = jump_target,
     .computed_address = computed_address,
@@ -161,6 +176,7 @@ const struct arch arch_i386 = {
                      -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1},
     .follows_call = follows_call,
     .frame_state = frame_state,
+    .room_for_locals = room_for_locals,
     .stub_slot = stub_slot_32,
     .jump_target = jump_target,
     .irelative = R_386_IRELATIVE,

@@ -179,6 +179,8 @@ static bool is_still(struct binary *binary, const struct file_identity *identity
         old->device != identity->device || old->inode != identity->inode ||
         (old->generation && identity->generation && old->generation != identity->generation))
         return false;
+    if (binary->is_overwritten)
+        return false;
     if (!binary->file || binary->object.symbols->options.is_recording)
         return true;
     /* A file written over in place keeps its inode. One that is closed and cannot be opened again
@@ -220,7 +222,7 @@ void binary_reach(struct binary *binary, const struct mapper *mapper)
 {
     struct symbols *symbols = binary->object.symbols;
     /* Another process may lead to a file that this one does not, but only a live one. */
-    if (binary_is_open(binary) ||
+    if (binary_is_open(binary) || binary->is_overwritten ||
         (binary->was_searched_for &&
          (symbols->options.is_recording || binary->searched_through == mapper->pid)))
         return;
@@ -229,7 +231,12 @@ void binary_reach(struct binary *binary, const struct mapper *mapper)
     if (!binary->file || image_fd(binary->file->image) < 0) {
         SCOPED(elf_file_destroy)
         struct elf_file *found = find_file(symbols, &binary->identity, mapper, &binary->failure);
-        if (!binary->file)
+        /* A short program can end, and another be copied over it, before we hear of the first. */
+        binary->is_overwritten = found && found->word_size && mapper->time &&
+                                 image_write_time(found->image) > mapper->time;
+        if (binary->is_overwritten)
+            binary->failure = FILE_DIFFERENT;
+        else if (!binary->file)
             binary->file = TAKE(found);
         else if (found)
             image_adopt(binary->file->image, TAKE(found->image));

@@ -10,6 +10,7 @@ struct binary {
     enum search_failure failure;
     pid_t searched_through; /* the process that last failed to lead to it */
     bool was_searched_for, was_named_without_file;
+    bool is_overwritten;       /* before it could be opened */
     bool has_jit_names;        /* it is a runtime, and one of its processes has written a map */
     const char *name;          /* "libc.so.6" */
     char *placeholder;         /* "[libc.so.6]" */

@@ -15,6 +15,7 @@ struct file_identity {
 struct mapper {
     pid_t pid, parent;
     uint64_t start, size;
+    uint64_t time; /* when it did; 0 when unknown */
 };
 
 enum search_failure { FILE_MISSING, FILE_FORBIDDEN, FILE_DIFFERENT, FILE_UNPROVED };

@@ -253,7 +253,7 @@ void jit_use_dump(struct jit *jit, struct image *image)
 code_address jit_locate(struct jit *jit, uint64_t address, uint64_t time)
 {
     struct jit *owner = jit;
-    for (int i = 0; owner && i < MAX_ANCESTORS; i++, owner = owner->parent) {
+    for (int i = 0; i < MAX_ANCESTORS; i++) {
         bool has_file = owner->map.image || owner->dump.image;
         if (!owner->read_at ||
             (time > owner->read_at && (has_file || time - owner->read_at > SEARCH_INTERVAL)))
@@ -263,6 +263,8 @@ code_address jit_locate(struct jit *jit, uint64_t address, uint64_t time)
             piece->was_located = true;
             return object_code(&owner->object, piece->offset + (address - piece->address));
         }
+        if (!(owner = owner->parent))
+            break;
     }
     return object_code(&jit->object, code_log_locate_nameless(&jit->log, address));
 }

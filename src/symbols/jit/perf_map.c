@@ -1,4 +1,3 @@
-#include "base/clock.h"
 #include "base/text.h"
 #include "symbols/jit/jit_files.h"
 #include "symbols/limits.h"
@@ -34,23 +33,13 @@ static void read_tail(const struct jit_file *file, uint8_t tail[JIT_TAIL_SIZE])
     image_read(file->image, file->consumed - size, tail, size);
 }
 
-/* When the last line was written, on the samples' clock. */
-static uint64_t time_of_last_write(const struct image *image)
-{
-    struct timespec written = image->status.st_mtim;
-    uint64_t age = clock_read(CLOCK_REALTIME) -
-                   ((uint64_t)written.tv_sec * NS_PER_SECOND + (uint64_t)written.tv_nsec);
-    uint64_t now = clock_now();
-    return age < now ? now - age : 0;
-}
-
 void perf_map_read(struct jit_file *file, struct code_log *log, uint64_t since)
 {
     uint8_t tail[JIT_TAIL_SIZE];
     read_tail(file, tail);
     if (memcmp(tail, file->tail, sizeof tail) != 0)
         file->consumed = 0;
-    uint64_t last_written = file->consumed ? MAX(since, time_of_last_write(file->image)) : since;
+    uint64_t last_written = file->consumed ? MAX(since, image_write_time(file->image)) : since;
     uint64_t size = MIN(file->image->size, (uint64_t)MAX_JIT_FILE_SIZE);
     SCOPED(free) char *chunk = xmalloc(CHUNK_SIZE + 1);
     while (file->consumed < size && !log->is_full) {

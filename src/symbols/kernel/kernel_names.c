@@ -134,12 +134,12 @@ static struct elf_file *open_users_vmlinux(struct kernel_names *names, const str
     const char *path = names->symbols->options.vmlinux;
     SCOPED(elf_file_destroy)
     struct elf_file *file = elf_file_create(image_open(&names->symbols->images, path, 0));
-    const char *problem = !file              ? strerror(errno)
-                          : !file->word_size ? "it is not an ELF file"
-                                             : NULL;
-    if (!problem && id->size && file->build_id.size && !build_id_equal(id, &file->build_id))
-        problem = "its build id is not that of the kernel that ran";
-    if (!problem)
+    const char *problem = "its build id is not that of the kernel that ran";
+    if (!file)
+        problem = strerror(errno);
+    else if (!file->word_size)
+        problem = "it is not an ELF file";
+    else if (!id->size || !file->build_id.size || build_id_equal(id, &file->build_id))
         return TAKE(file);
     kernel_names_list(names);
     free(names->refusal);

@@ -1,4 +1,4 @@
-/* Steps through code that has no unwind table, going by its instructions. */
+/* Steps that no unwind table can give, found from the instructions of the code. */
 #include "symbols/unwind/walk.h"
 
 struct place {
@@ -56,13 +56,19 @@ enum evidence {
 /* What precedes a supposed return address. `start` is the current function's, or 0. */
 static enum evidence evidence_for(struct walk *walk, uint64_t address, uint64_t start)
 {
-    uint8_t bytes[ARCH_CALL_SIZE];
+    uint8_t bytes[ARCH_CALL_SIZE] = {0};
     uint64_t target;
     address &= walk->arch->address_mask;
-    struct place place = place_of(walk, address - sizeof bytes);
-    if (!place.object)
+    struct place last = place_of(walk, address - 1), first;
+    if (!last.object)
         return NO_CALL;
-    if (code_at(place, bytes, sizeof bytes).left < sizeof bytes)
+    /* The call may lie at the very start of its mapping or its piece of JIT code. */
+    size_t size = sizeof bytes;
+    while (((first = place_of(walk, address - size)).object != last.object ||
+            first.offset + size - 1 != last.offset) &&
+           size > 1)
+        size--;
+    if (code_at(first, bytes + sizeof bytes - size, size).left < size)
         return CODE_UNREADABLE;
     if (!walk->arch->follows_call(bytes, address, &target))
         return NO_CALL;
@@ -149,4 +155,42 @@ bool step_without_table(struct walk *walk, bool may_be_linked)
     if (walk->frame.is_interrupted)
         return step_interrupted(walk, may_be_linked);
     return may_be_linked && step_linked(walk);
+}
+
+static bool try_frame_pointer(struct walk *walk, uint64_t fp, uint64_t start, enum evidence needed)
+{
+    uint64_t ip;
+    if (!read_word(walk, fp + walk->arch->word_size, &ip) || evidence_for(walk, ip, start) < needed)
+        return false;
+    frame_set(&walk->frame, walk->arch->fp, fp);
+    return true;
+}
+
+bool recover_frame_pointer(struct walk *walk, const struct rule *rule)
+{
+    const struct arch *arch = walk->arch;
+    uint64_t address = walk->frame.ip - !walk->frame.is_interrupted,
+             sp = walk->frame.registers[arch->sp];
+    struct place place = place_of(walk, address);
+    if (!place.object || !arch->room_for_locals)
+        return false;
+    struct function function = place.object->class->function(place.object, place.offset);
+    uint64_t into = place.offset - function.start, start = address - into;
+    if (!function.size)
+        return false;
+    /* A frame of fixed size holds the saved registers, then what the prologue reserves. */
+    int64_t saved = 0;
+    for (const struct save *save = rule->saves; save < rule->saves + rule->count; save++)
+        saved = MAX(saved, -(int64_t)save->offset - rule->cfa.offset);
+    uint8_t prologue[ARCH_PROLOGUE_SIZE];
+    uint64_t locals = arch->room_for_locals(code_at((struct place){place.object, function.start},
+                                                    prologue, MIN(into, sizeof prologue)));
+    if (try_frame_pointer(walk, sp + (uint64_t)saved + locals, start, CALL_ELSEWHERE))
+        return true;
+    /* Any other is known only by the call that made it. */
+    for (uint64_t fp = sp + (uint64_t)saved + locals; fp - walk->dump.start < walk->dump.size;
+         fp += arch->word_size)
+        if (try_frame_pointer(walk, fp, start, CALL_TO_START))
+            return true;
+    return false;
 }

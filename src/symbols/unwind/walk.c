@@ -4,6 +4,8 @@
 
 #include <linux/perf_event.h>
 
+enum { CACHE_LINE = 64, PREFETCH_SIZE = 1024, MAX_STRAYS = 2 };
+
 static const struct rule no_rule = {.kind = RULE_NONE};
 
 uint64_t unwind_register_mask(void)
@@ -174,10 +176,32 @@ static bool step_uncommon(struct walk *walk, const struct rule *rule, const stru
     }
 }
 
+/* Each frame's place depends on the one before, so a dump that is not in the processor's cache
+ * would cost one full wait for memory a frame. Most frames lie where they lay in the thread's last
+ * sample, and those can all be fetched at once. */
+static struct trail *prefetch(const struct walk *walk)
+{
+    const struct stack_dump *dump = &walk->dump;
+    struct trail *trail = &walk->space->symbols->trails[hash_number(dump->start >> 20) % TRAILS];
+    for (size_t i = 0; i < trail->count; i++) {
+        uint32_t offset = trail->stack_pointers[i] - (uint32_t)dump->start;
+        if (offset - CACHE_LINE < dump->size - MIN(dump->size, (uint64_t)CACHE_LINE)) {
+            __builtin_prefetch(dump->bytes + offset - 1);
+            __builtin_prefetch(dump->bytes + offset - (CACHE_LINE - 8));
+        }
+    }
+    for (size_t offset = 0; offset < MIN(dump->size, (uint64_t)PREFETCH_SIZE); offset += CACHE_LINE)
+        __builtin_prefetch(dump->bytes + offset);
+    trail->count = 0;
+    return trail;
+}
+
 static void walk_dump(struct walk *walk)
 {
     struct frame *frame = &walk->frame;
-    for (;;) {
+    for (struct trail *trail = prefetch(walk);;) {
+        if (trail->count < TRAIL_LENGTH)
+            trail->stack_pointers[trail->count++] = (uint32_t)frame->registers[walk->arch->sp];
         uint64_t address = frame->ip - !frame->is_interrupted;
         const struct mapping *mapping = add_frame(walk, address);
         if (!mapping)
@@ -189,6 +213,10 @@ static void walk_dump(struct walk *walk)
                 : step_uncommon(walk, rule, mapping, address))
             continue;
         if (rule->keeps_frame_pointer && !frame_knows(frame, walk->arch->sp) && step_linked(walk))
+            continue;
+        if (rule->keeps_frame_pointer && rule->kind == RULE_PLAIN &&
+            !frame_knows(frame, walk->arch->fp) && recover_frame_pointer(walk, rule) &&
+            step_plain(walk, rule))
             continue;
         note_missing_page(walk);
         if (is_linked(rule))
@@ -203,6 +231,18 @@ static void walk_chain(struct walk *walk)
     for (size_t i = 0; i < walk->input->chain_length; i++)
         if (!add_frame(walk, (chain_entry(walk->input, i) & mask) - (i > 0)))
             return;
+}
+
+/* libc's entry code keeps no frame pointer, so a chain can run on past it into chance values. */
+static void end_at_entry(struct symbols *symbols, struct unwind_result *result)
+{
+    for (size_t count = result->count; count > 1 && count + MAX_STRAYS >= result->count; count--) {
+        if (code_is_thread_entry(symbols, result->frames[count - 1])) {
+            result->count = count;
+            result->whole = true;
+            return;
+        }
+    }
 }
 
 static bool load_registers(struct walk *walk)
@@ -246,6 +286,6 @@ void unwind_user_stack(struct address_space *space, const struct unwind_input *i
         walk_dump(&walk);
     else
         walk_chain(&walk);
-    if (!result->whole && result->count > 1)
-        result->whole = code_is_thread_entry(space->symbols, result->frames[result->count - 1]);
+    if (!result->whole)
+        end_at_entry(space->symbols, result);
 }

@@ -25,3 +25,7 @@ static inline bool read_word(struct walk *walk, uint64_t address, uint64_t *valu
 bool step_linked(struct walk *walk);
 /* For JIT code and the like. `may_be_linked` is false if it is known to keep no frame pointer. */
 bool step_without_table(struct walk *walk, bool may_be_linked);
+
+/* For a frame whose rule needs the frame pointer, which the sample lacks. Sets it only where a
+ * return address bears it out. */
+bool recover_frame_pointer(struct walk *walk, const struct rule *rule);
