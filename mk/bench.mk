@@ -11,6 +11,9 @@ $(BENCH_PROGRAMS): %: %.o $(ARCHIVE)
 
 bench-programs: $(BENCH_PROGRAMS)
 
+# A heavy test compares the unwinder with libunwind through this one.
+check-heavy: $(BUILD)/bench/unwinder
+
 bench:
 	@scripts/install-packages build bench
 	@$(MAKE) --no-print-directory -j$(JOBS) all bench-programs
