@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/thread.h"
+#include "engine/annotate/annotate.h"
 #include "engine/child.h"
 #include "engine/kept_output.h"
 #include "engine/source.h"
@@ -62,6 +63,7 @@ static void prepare_store(struct engine *engine, const struct query *query)
 {
     if (engine->source && query_needs_lines(query))
         namer_add_lines(engine->source->converter->namer);
+    annotate_prepare(engine->store, engine->source ? engine->source->converter : NULL, query);
 }
 
 static void publish(struct engine *engine, bool with_view, struct store *copy)

@@ -27,7 +27,8 @@ struct view *export_view_as_shown(const struct store *store, const struct query 
     shown.event = event;
     for (;;) {
         struct view *view = view_create(store, &shown);
-        if (!open_summed_rows(view, &shown))
+        /* A call tree has no end of small rows. */
+        if (!query_is_table(query) || !open_summed_rows(view, &shown))
             return view;
         view_destroy(view);
     }

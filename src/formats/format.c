@@ -15,7 +15,7 @@
 
 const struct format formats[] = {
     {"ptop", ".ptop", "a snapshot of all the data, which ptop reopens", true, snapshot_write,
-     .keeps_query = true},
+     .carries_code = true, .keeps_query = true},
     {"text", ".txt", "the view, with its context", false, text_write},
     {"json", ".json", "every event's rows and the counters", false, json_write},
     {"csv", ".csv", "the rows, for a spreadsheet", false, csv_write},
@@ -55,6 +55,14 @@ struct error *format_choose(const char *name, const char *path, const struct for
     if (nearest.best)
         return error_usage("unknown format '%s'; did you mean %s?", name, nearest.best);
     return error_usage("unknown format '%s'; choose from%s", name, choices.bytes);
+}
+
+struct query format_needs(const struct format *format, const struct query *query)
+{
+    struct query needs = *query;
+    needs.inlines |= format->carries_lines;
+    needs.wants_hot_code = format->carries_code;
+    return needs;
 }
 
 struct error *format_save(const struct format *format, const char *path, bool keep_old,

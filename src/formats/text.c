@@ -1,6 +1,8 @@
 #include "formats/text.h"
 
 #include "formats/export.h"
+#include "formats/text_views.h"
+#include "model/beside.h"
 #include "model/counters/summary.h"
 #include "model/unit.h"
 
@@ -268,6 +270,8 @@ static void write_event(FILE *out, const struct view *view)
         return;
     }
     (view->diff ? write_total_change : write_sums)(out, view);
+    if (text_views_write(out, view))
+        return;
 
     SCOPED_VALUE(layout_deinit) struct layout layout;
     layout_init(&layout, view);
@@ -290,9 +294,12 @@ struct error *text_write(FILE *out, const struct store *store, const struct quer
     export_events(store, query, &first, &end);
     for (uint16_t event = first; event < end; event++) {
         SCOPED(view_destroy) struct view *view = export_view_as_shown(store, query, event);
+        TRY(text_views_check(store, view));
         if (event == first)
             write_context(out, view);
         write_event(out, view);
+        if (view->beside && view->beside->column_count == store->events.count)
+            break;
     }
     return NULL;
 }

@@ -12,6 +12,7 @@ struct annotated_line {
     const char *file;    /* the path of its source, or "" */
     uint32_t line;       /* 0 when unknown */
     const char *inlined; /* the function that was inlined here, or "" */
+    bool has_text;       /* else the label of a line of source is just "file:line" */
 
     /* Of an instruction: */
     uint64_t address;
@@ -19,7 +20,10 @@ struct annotated_line {
     const char *target_name; /* the other function that it leads to, or "" */
     uint32_t target_row;     /* where in this function it jumps to, or ROW_NONE */
     bool is_target;          /* of a jump */
-    uint64_t callee;         /* the key of the function that most of its calls went to, or 0 */
+
+    /* The function that most of the row's calls went to, also through a pointer; or 0 and "". */
+    uint64_t callee;
+    const char *callee_name;
 };
 
 struct annotation {

@@ -1,6 +1,7 @@
 #include "model/import.h"
 
 #include "model/counters/log.h"
+#include "model/listing.h"
 
 #define MAPPED_TABLES(X)                                                                           \
     X(strings) X(objects) X(functions) X(locations) X(frames) X(stacks) X(tasks)
@@ -119,6 +120,50 @@ struct cell import_cell(struct import *import, struct cell cell)
     return cell;
 }
 
+static void import_listing(struct import *import, const struct stored_listing *original)
+{
+    struct stored_listing listing = *original;
+    listing.object = import_object(import, listing.object);
+    listing.function = import_function(import, listing.function);
+    listing.failure = import_string(import, listing.failure);
+    VEC_FOR_EACH (known, &import->to->listings)
+        if (known->object == listing.object && known->function == listing.function &&
+            known->start == listing.start)
+            return;
+    listing.instructions = (__typeof__(listing.instructions)){0};
+    VEC_FOR_EACH (next, &original->instructions) {
+        struct stored_instruction item = *next;
+        string_id *strings[] = {&item.text, &item.target_name, &item.inlined, &item.inner.file,
+                                &item.own.file};
+        for (size_t i = 0; i < ARRAY_LENGTH(strings); i++)
+            *strings[i] = import_string(import, *strings[i]);
+        VEC_PUSH(&listing.instructions, item);
+    }
+    listing_add(import->to, listing);
+}
+
+static void import_source(struct import *import, const struct stored_source *original)
+{
+    string_id path = import_string(import, original->path);
+    if (source_find(import->to, path))
+        return;
+    struct stored_source *source = source_at(import->to, path);
+    source->hash = original->hash;
+    source->was_sought = original->was_sought;
+    source->remark = original->remark ? xstrdup(original->remark) : NULL;
+    buffer_add(&source->text, buffer_text(&original->text), original->text.size);
+    VEC_FOR_EACH (start, &original->lines)
+        VEC_PUSH(&source->lines, *start);
+}
+
+void import_listings(struct import *import)
+{
+    VEC_FOR_EACH (listing, &import->from->listings)
+        import_listing(import, listing);
+    VEC_FOR_EACH (source, &import->from->sources)
+        import_source(import, source);
+}
+
 void import_context(struct import *import)
 {
     struct store *to = import->to;
@@ -133,6 +178,7 @@ void import_context(struct import *import)
         store_set_fact(to, store_text(from, fact->name), store_text(from, fact->value));
     VEC_FOR_EACH (notice, &from->notices)
         store_notice(to, "%s", store_text(from, *notice));
+    import_listings(import);
     to->counters = counter_log_copy(from->counters);
     to->start = from->start;
     to->end = from->end;

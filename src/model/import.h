@@ -23,5 +23,7 @@ task_id import_task(struct import *import, task_id id);
 /* Its `event` stays as it is. */
 struct cell import_cell(struct import *import, struct cell cell);
 
-/* Everything but the samples: events, facts, notices, counters and times. */
+/* The instructions and source files that `to` lacks. */
+void import_listings(struct import *import);
+/* Everything but the samples: events, facts, notices, listings, counters and times. */
 void import_context(struct import *import);

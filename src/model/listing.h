@@ -1,6 +1,7 @@
 /* The instructions and source files of functions, which the engine puts into a store on demand. */
 #pragma once
 
+#include "base/buffer.h"
 #include "model/store.h"
 
 enum code_flow {
@@ -45,9 +46,9 @@ struct stored_source {
     uint64_t hash; /* of the content that the code was built from, or 0 */
 
     bool was_sought;
-    char *text; /* clean lines, each ended by a NUL; NULL if it was not read */
-    size_t size;
-    char *remark; /* why there is no text, or why to doubt it; or NULL */
+    struct buffer text;  /* clean lines, each ended by a NUL */
+    VEC(uint32_t) lines; /* where each starts; none if the file was not read */
+    char *remark;        /* why there is no text, or why to doubt it; or NULL */
 };
 
 /* Takes the listing's instructions. */
@@ -63,6 +64,11 @@ void listings_drop(struct store *store, object_id object);
 const struct stored_source *source_find(const struct store *store, string_id path);
 /* Adds it if it is new. */
 NEVER_NULL struct stored_source *source_at(struct store *store, string_id path);
+
+/* Gives it the lines of a file's content, as people save it. Returns a hash of those lines. */
+uint64_t source_set_text(struct stored_source *source, const char *bytes, size_t size);
+/* Lines count from 1. NULL past the end, or if `source` is NULL. */
+const char *source_line(const struct stored_source *source, uint32_t line);
 
 /* For store_bytes and store_destroy. */
 size_t listings_bytes(const struct store *store);

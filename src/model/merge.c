@@ -117,6 +117,7 @@ static struct error *add_samples(struct merger *merger, struct side *side)
     }
     if (!fits)
         return error_new("with %s, the sums are over the limit of 2^62", side->input.name);
+    import_listings(&side->import);
     to->end += length;
     to->cpu_count = MAX(to->cpu_count, from->cpu_count);
     VEC_FOR_EACH (notice, &from->notices)

@@ -75,6 +75,7 @@ struct query {
     char *function_name;
     enum annotate_mode annotate_mode;
     string_list source_dirs; /* where to look for source files first */
+    bool wants_hot_code;     /* asks the engine for the listings of the hottest functions */
 
     enum fold_rule fold_rule;
     struct map folds;      /* row id to enum fold_choice */
@@ -90,6 +91,12 @@ void query_init(struct query *query);
 void query_deinit(struct query *query);
 /* `copy` must not be initialised. */
 void query_copy(struct query *copy, const struct query *query);
+
+/* Whether its rows are made of keys alone, and their callers. */
+static inline bool query_is_table(const struct query *query)
+{
+    return query->view == VIEW_TREE || query->view == VIEW_FUNCTIONS;
+}
 
 static inline bool query_has_baseline(const struct query *query)
 {

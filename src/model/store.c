@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/counters/log.h"
+#include "model/listing.h"
 #include "model/slice.h"
 
 #include <inttypes.h>
@@ -62,6 +63,7 @@ void store_destroy(struct store *store)
     VEC_FOR_EACH (slice, &store->slices)
         slice_deinit(slice);
     VEC_FREE(&store->slices);
+    listings_deinit(store);
     VEC_FREE(&store->events);
     VEC_FREE(&store->facts);
     VEC_FREE(&store->notices);
@@ -76,7 +78,7 @@ void store_destroy(struct store *store)
 size_t store_bytes(const struct store *store)
 {
     const struct store_indexes *indexes = store->indexes;
-    size_t bytes = indexes->text->arena.bytes + VEC_BYTES(&store->slices);
+    size_t bytes = indexes->text->arena.bytes + VEC_BYTES(&store->slices) + listings_bytes(store);
     size_t slots = (size_t)indexes->short_names.size + indexes->cells.size;
 #define MEASURE(table)                                                                             \
     bytes += VEC_BYTES(&store->table);                                                             \

@@ -133,7 +133,9 @@ struct store {
     VEC(struct stack) stacks;
     VEC(struct task) tasks;
     VEC(struct sampled_event) events;
-    VEC(struct slice) slices; /* in time order, not overlapping, maybe with gaps */
+    VEC(struct slice) slices;            /* in time order, not overlapping, maybe with gaps */
+    VEC(struct stored_listing) listings; /* see listing.h */
+    VEC(struct stored_source) sources;
     VEC(struct fact) facts;
     VEC(string_id) notices;       /* what a reader of these numbers should know, a line each */
     struct counter_log *counters; /* owned; NULL when nothing was counted */

@@ -1,10 +1,16 @@
 #include "model/view.h"
 
 #include "base/text.h"
+#include "model/annotation.h"
+#include "model/beside.h"
 #include "model/counters/summary.h"
 #include "model/diff.h"
 #include "model/filter.h"
+#include "model/subject.h"
 #include "model/term.h"
+#include "model/timeline.h"
+#include "model/views/calls.h"
+#include "model/views/focus.h"
 #include "model/views/levels.h"
 
 #include <math.h>
@@ -25,9 +31,16 @@ static void build_functions(struct tree *tree)
     levels_build(tree, false);
 }
 
+static void build_annotation(struct tree *tree)
+{
+    annotation_build(tree->view, tree->store, tree->selection);
+}
+
 static void (*const builders[VIEW_KIND_COUNT])(struct tree *tree) = {
-    [VIEW_TREE] = build_tree,
-    [VIEW_FUNCTIONS] = build_functions,
+    [VIEW_TREE] = build_tree,           [VIEW_FUNCTIONS] = build_functions,
+    [VIEW_CALLS] = calls_build,         [VIEW_FLAME] = flame_build,
+    [VIEW_TIMELINE] = timeline_build,   [VIEW_FOCUS] = focus_build,
+    [VIEW_ANNOTATE] = build_annotation,
 };
 
 static void add_context(struct view *view, const struct store *store)
@@ -95,7 +108,7 @@ static void add_advice(struct view *view, const struct store *store,
 
 struct view *view_create(const struct store *store, const struct query *query)
 {
-    if (query_has_baseline(query) && (query->view == VIEW_TREE || query->view == VIEW_FUNCTIONS))
+    if (query_has_baseline(query) && query_is_table(query))
         return diff_view_create(store, query);
     struct view *view = xcalloc(1, sizeof *view);
     view->text = store_share_text(store);
@@ -106,6 +119,8 @@ struct view *view_create(const struct store *store, const struct query *query)
     SCOPED_VALUE(selection_deinit) struct selection selection;
     selection_init(&selection, store, &view->query);
     view->sums = selection.sums;
+    if (query->view == VIEW_FOCUS || query->view == VIEW_ANNOTATE || query->function_name)
+        view->query.function = subject_find(store, &selection, &view->query);
     add_context(view, store);
     view->cpus_per_period = cpus_per_period(view);
     add_advice(view, store, &selection);
@@ -114,6 +129,8 @@ struct view *view_create(const struct store *store, const struct query *query)
     tree_init(&tree, store, &selection, view);
     if (builders[query->view])
         builders[query->view](&tree);
+    if (query->side_by_side && view->events.count > 1 && query_is_table(query))
+        beside_add(view, store);
     return view;
 }
 
@@ -128,6 +145,7 @@ void view_destroy(struct view *view)
     VEC_FREE(&view->notices);
     VEC_FREE(&view->advice);
     counter_summary_destroy(view->counters);
+    annotation_destroy(view->annotation);
     diff_destroy(view->diff);
     arena_deinit(&view->arena);
     shared_text_release(view->text);
@@ -161,10 +179,11 @@ uint32_t view_find_row(const struct view *view, uint64_t id)
     return ROW_NONE;
 }
 
-static char *term_for(const struct row *row, const struct key_value *key)
+static char *term_for(const struct view *view, const struct row *row, const struct key_value *key)
 {
-    return row->kind == ROW_KEYS ? filter_term_for(key)
-                                 : xasprintf(TERM_UNDER ":=%s", key->full_text);
+    return row->kind == ROW_KEYS && view->query.view != VIEW_FOCUS
+               ? filter_term_for(key)
+               : xasprintf(TERM_UNDER ":=%s", key->full_text);
 }
 
 void view_drill_terms(const struct view *view, uint32_t row, string_list *terms)
@@ -172,15 +191,20 @@ void view_drill_terms(const struct view *view, uint32_t row, string_list *terms)
     if (row == ROW_NONE)
         return;
     const struct row *chosen = &view->rows.items[row];
-    view_drill_terms(view, chosen->parent, terms);
+    /* The calls that lead to a callee go without saying; its thread name does not. */
+    uint32_t above = chosen->parent;
+    while (chosen->kind == ROW_CALLEE && above != ROW_NONE &&
+           view->rows.items[above].kind != ROW_KEYS)
+        above = view->rows.items[above].parent;
+    view_drill_terms(view, above, terms);
     for (size_t i = 0; i < chosen->key_count; i++) {
         const struct key_value *key = &chosen->keys[i];
         /* Two objects may each have a function of this name. */
-        if (chosen->kind == ROW_KEYS && key->key == SORT_SYMBOL &&
+        if (chosen->kind == ROW_KEYS && key->key == SORT_SYMBOL && view->query.view != VIEW_FOCUS &&
             !key_list_has(&view->keys, SORT_DSO))
             VEC_PUSH(terms,
                      filter_term_for(&(struct key_value){SORT_DSO, key->detail, key->detail}));
-        char *term = term_for(chosen, key);
+        char *term = term_for(view, chosen, key);
         if (term)
             VEC_PUSH(terms, term);
     }
@@ -195,6 +219,6 @@ char *view_exclude_term(const struct view *view, uint32_t row)
     for (size_t i = 0; i < chosen->key_count; i++)
         if (chosen->keys[i].key == SORT_SYMBOL && key->key != SORT_SRCLINE)
             key = &chosen->keys[i];
-    SCOPED(free) char *term = term_for(chosen, key);
+    SCOPED(free) char *term = term_for(view, chosen, key);
     return term ? xasprintf("!%s", term) : NULL;
 }

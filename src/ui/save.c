@@ -27,7 +27,8 @@ static void request_store(struct browser *browser)
     /* The store will have moved on, and the file must show the numbers that the screen does. */
     if (browser->status.collecting || browser->missed_view)
         save->query.window.end = browser->view->sums.end;
-    engine_request_store(browser->engine, &save->query);
+    struct query needs = format_needs(save->format, &save->query);
+    engine_request_store(browser->engine, &needs);
     save->stage = SAVE_AWAITS_STORE;
     browser_say(browser, STYLE_PLAIN, "Saving %s…", save->path);
 }

@@ -1,5 +1,7 @@
 #include "engine/records/namer.h"
 
+#include "model/listing.h"
+
 enum { FAMILIES = 64 };
 
 struct recent_step {
@@ -198,6 +200,9 @@ void namer_poll(struct namer *namer)
         explain_object(store, &store->objects.items[object->number], &info);
         namer->sources.items[object->number] = *source;
         is_stale[object->number] = true;
+        /* JIT code only gains names, and may be gone by now. */
+        if (info.kind != OBJECT_JIT)
+            listings_drop(store, (object_id)object->number);
     }
     for (frame_id frame = 0; frame < store->frames.count; frame++) {
         if (is_stale[store->frames.items[frame].object]) {
@@ -207,9 +212,13 @@ void namer_poll(struct namer *namer)
     }
 }
 
-static void add_line(struct namer *namer, struct frame *frame, code_address code)
+void namer_add_line(struct namer *namer, frame_id id)
 {
     struct store *store = namer->store;
+    struct frame *frame = &store->frames.items[id];
+    code_address code = namer_code(namer, id);
+    if (!code || frame->location)
+        return;
     const struct source_position *positions;
     for (size_t at = symbols_source(namer->symbols, code, &positions); at-- > 0;) {
         struct location location = {frame->function, store_string(store, positions[at].file),
@@ -222,10 +231,6 @@ static void add_line(struct namer *namer, struct frame *frame, code_address code
 
 void namer_add_lines(struct namer *namer)
 {
-    for (; namer->frames_with_lines < namer->store->frames.count; namer->frames_with_lines++) {
-        struct frame *frame = &namer->store->frames.items[namer->frames_with_lines];
-        code_address code = namer_code(namer, (frame_id)namer->frames_with_lines);
-        if (code && !frame->location)
-            add_line(namer, frame, code);
-    }
+    for (; namer->frames_with_lines < namer->store->frames.count; namer->frames_with_lines++)
+        namer_add_line(namer, (frame_id)namer->frames_with_lines);
 }

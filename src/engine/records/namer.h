@@ -21,5 +21,6 @@ stack_id namer_stack(struct namer *namer, const code_address *frames, size_t cou
 
 /* Renames the frames whose names arrived late. */
 void namer_poll(struct namer *namer);
-/* Gives each frame that has none yet its source line and inlined functions. */
+/* Give a frame, or each, its source line and inlined functions, unless it has them. */
+void namer_add_line(struct namer *namer, frame_id id);
 void namer_add_lines(struct namer *namer);

@@ -42,6 +42,7 @@ void section_query(struct table *table)
     query.side_by_side = table_flag(table, query.side_by_side);
     query.lanes = transfer_choice(table, query.lanes, SORT_KEY_COUNT);
     query.zoom = table_number(table, query.zoom, UINT64_MAX);
+    query.annotate_mode = transfer_choice(table, query.annotate_mode, ANNOTATE_MODE_COUNT);
     table_require(table, query.percent_limit >= 0 && query.percent_limit <= 100);
     if (!table_keeps(table))
         return;
