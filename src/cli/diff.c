@@ -60,7 +60,7 @@ static struct error *show(const struct settings *settings, char **files, struct 
     SCOPED(ui_destroy) struct ui *ui = NULL;
     TRY(ui_create(&settings->screen, &ui));
     SCOPED(engine_destroy) struct engine *engine = NULL;
-    TRY(several_open(files, settings->combination, &settings->query, false, &engine, query));
+    TRY(several_open(files, settings->combination, &settings->query, NULL, false, &engine, query));
     return ui_run(ui, engine, query);
 }
 
@@ -68,7 +68,7 @@ static struct error *print(const struct settings *settings, char **files, struct
 {
     struct headless_job job = {.query = query};
     TRY(output_prepare(&settings->output, "-", &job.output));
-    TRY(several_open(files, settings->combination, &settings->query,
+    TRY(several_open(files, settings->combination, &settings->query, NULL,
                      job.output.format->carries_lines, &job.engine, query));
     SCOPED(engine_destroy) struct engine *engine = job.engine;
     headless_hold_signals();

@@ -59,27 +59,9 @@ static struct error *parse_percentage(void *field, const char *value)
     return NULL;
 }
 
-static bool parse_time_point(struct time_point *point, char *text)
-{
-    text = text_trim(text);
-    *point = (struct time_point){*text, text_ends_with(text, "%")};
-    text[strlen(text) - point->is_percent] = '\0';
-    return !point->is_set || (number_parse_real(text, &point->value) &&
-                              point->value <= (point->is_percent ? 100 : 1e10));
-}
-
 static struct error *parse_times(void *field, const char *value)
 {
-    struct time_point *times = field;
-    SCOPED(free) char *copy = xstrdup(value);
-    char *rest = copy, *first = strsep(&rest, strchr(value, '%') ? ",-" : ",");
-    if (!rest || !parse_time_point(&times[0], first) || !parse_time_point(&times[1], rest))
-        return error_usage(
-            "'%s' is not START,END in seconds or percent, such as 2.5,10 or 0%%,50%%", value);
-    if (times[1].is_set && times[0].is_percent == times[1].is_percent &&
-        times[1].value <= times[0].value)
-        return error_usage("'%s' does not end after its start", value);
-    return NULL;
+    return time_spans_parse(field, value);
 }
 
 #define AT(field) offsetof(struct query_settings, field)
@@ -98,7 +80,7 @@ const struct option_spec query_options[] = {
     {"percentage", 0, "MODE", parse_percentage, AT(absolute),
      "relative to what passes the filters, or absolute"},
     {"percent-limit", 0, "N", option_percent, AT(percent_limit), "hide rows below N percent"},
-    {"time", 0, "START,END", parse_times, AT(times),
+    {"time", 0, "START,END", parse_times, AT(spans),
      "keep only this time, in seconds or percent; either may be left out"},
     {"children", 0, NULL, option_choose_yes, AT(totals), "also show totals, which include callees"},
     {"no-children", 0, NULL, option_choose_no, AT(totals),
@@ -140,26 +122,20 @@ void query_settings_apply(const struct query_settings *settings, struct query *q
         string_list_add(&query->filters, *term);
 }
 
-static uint64_t resolve_time(struct time_point point, const struct store *store, uint64_t otherwise)
-{
-    if (!point.is_set)
-        return otherwise;
-    if (point.is_percent)
-        return store->start + (uint64_t)((double)(store->end - store->start) * point.value / 100);
-    uint64_t time = (uint64_t)(point.value * 1e9);
-    return store->clock_origin > store->end && time >= store->clock_origin
-               ? time - store->clock_origin
-               : time;
-}
-
 struct error *query_settings_apply_time(const struct query_settings *settings,
                                         const struct store *store, struct query *query)
 {
-    if (!settings->times[0].is_set && !settings->times[1].is_set)
+    if (!settings->spans.count)
         return NULL;
-    uint64_t start = resolve_time(settings->times[0], store, store->start);
-    uint64_t end = MIN(resolve_time(settings->times[1], store, store->end), store->end);
-    if (end <= MAX(start, store->start))
+    if (settings->spans.count > 1)
+        return error_usage("--time takes several ranges only for a perf.data");
+    uint64_t origin = store->clock_origin;
+    struct time_range range =
+        time_span_resolve(settings->spans.spans, origin,
+                          (struct time_range){origin + store->start, origin + store->end});
+    uint64_t start = MAX(range.start, origin + store->start) - origin;
+    uint64_t end = MIN(MAX(range.end, origin) - origin, store->end);
+    if (end <= start)
         return error_new("--time lies outside the profile, which covers %.3f to %.3f seconds",
                          (double)store->start / 1e9, (double)store->end / 1e9);
     query->window = (struct window){end, end - start};

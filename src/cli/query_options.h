@@ -3,12 +3,7 @@
 
 #include "cli/options.h"
 #include "formats/format.h"
-
-/* A time as typed: seconds since the start, or on the recording's clock, or a percentage. */
-struct time_point {
-    bool is_set, is_percent;
-    double value;
-};
+#include "model/time_span.h"
 
 struct query_settings {
     struct key_list levels;
@@ -16,7 +11,10 @@ struct query_settings {
     bool full_names;
     string_list filters;
     double percent_limit;
-    struct time_point times[2];
+    union {
+        struct time_spans spans;
+        struct time_point times[2]; /* the first of them */
+    };
 };
 
 extern const struct option_spec query_options[];

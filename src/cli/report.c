@@ -17,8 +17,10 @@ static struct error *open_another(const void *context, const char *path, struct 
                                   struct query *query)
 {
     (void)context;
-    const struct store *store;
-    return input_open(path, engine, query, &store);
+    struct input input;
+    TRY(input_open(path, &(struct recording_options){0}, query, &input));
+    *engine = input.engine;
+    return NULL;
 }
 
 static struct error *show(struct settings *settings)
@@ -30,12 +32,15 @@ static struct error *show(struct settings *settings)
     query_init_for_screen(&query);
     SCOPED(engine_destroy) struct engine *engine = NULL;
     if (settings->several) {
-        TRY(several_open(settings->several, COMBINE_BY_MERGING, &settings->query, false, &engine,
-                         &query));
+        TRY(several_open(settings->several, COMBINE_BY_MERGING, &settings->query, NULL, false,
+                         &engine, &query));
         return ui_run(ui, engine, &query);
     }
-    const struct store *store;
-    TRY(input_open(settings->input, &engine, &query, &store));
+    struct input input;
+    TRY(input_open(settings->input, &(struct recording_options){.times = settings->query.spans},
+                   &query, &input));
+    engine = input.engine;
+    const struct store *store = input.store;
     query_settings_apply(&settings->query, &query);
     if (store)
         TRY(query_settings_apply_time(&settings->query, store, &query));
@@ -46,13 +51,14 @@ static struct error *open_for_printing(const struct settings *settings, struct h
 {
     const struct format *format = job->output.format;
     if (settings->several)
-        return several_open(settings->several, COMBINE_BY_MERGING, &settings->query,
+        return several_open(settings->several, COMBINE_BY_MERGING, &settings->query, NULL,
                             format->carries_lines, &job->engine, job->query);
     SCOPED_VALUE(query_deinit) struct query saved;
     query_init(&saved);
-    const struct store *store;
-    TRY(input_open(settings->input, &job->engine, format->keeps_query ? job->query : &saved,
-                   &store));
+    struct input input;
+    TRY(input_open(settings->input, &(struct recording_options){.times = settings->query.spans},
+                   format->keeps_query ? job->query : &saved, &input));
+    job->engine = input.engine;
     /* These say what the file is of, where the rest says how it was last looked at. */
     if (!format->keeps_query) {
         job->query->event = saved.event;
@@ -61,7 +67,7 @@ static struct error *open_for_printing(const struct settings *settings, struct h
             job->query->baseline = saved.baseline;
     }
     query_settings_apply(&settings->query, job->query);
-    job->settings = &settings->query;
+    job->settings = input.store ? &settings->query : NULL;
     return NULL;
 }
 

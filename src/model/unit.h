@@ -7,6 +7,9 @@
 /* Of an event that a file does not name. */
 #define EVENT_UNNAMED "[unknown]"
 #define UNIT_SAMPLES "samples"
+/* Of the branches of samples, and of the costs of memory accesses. */
+#define UNIT_BRANCHES "branches"
+#define UNIT_WEIGHT "weight"
 
 enum { UNIT_MOST_DECIMALS = 9 };
 

@@ -65,6 +65,25 @@ static code_address locate_ip(struct converter *converter, struct thread *thread
     return CODE_NOWHERE;
 }
 
+/* The CPU's own record of the open calls stands in for the user's part of the chain. */
+static struct cursor chain_of_branches(struct converter *converter, struct cursor user_chain,
+                                       const struct record *record)
+{
+    struct cursor in = cursor_over(record->sample.branches.bytes, record->sample.branches.size);
+    uint64_t *chain = converter->branch_chain;
+    size_t length = 0;
+    chain[length++] = cursor_u64(&user_chain);
+    while (in.left && length < ARRAY_LENGTH(converter->branch_chain)) {
+        struct perf_branch_entry call;
+        cursor_read(&in, &call, sizeof call);
+        chain[0] = chain[0] ? chain[0] : call.to;
+        /* A chain holds return addresses, which lie past the start of the call. */
+        if (call.from)
+            chain[length++] = call.from + 1;
+    }
+    return cursor_over(chain, length * sizeof *chain);
+}
+
 void converter_unwind(struct converter *converter, struct thread *thread,
                       const struct record *record)
 {
@@ -72,6 +91,8 @@ void converter_unwind(struct converter *converter, struct thread *thread,
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     converter->frame_count = converter->user.count = converter->user.missing_address = 0;
     struct cursor user_chain = take_kernel_frames(converter, sample->chain, mode);
+    if (sample->branches_are_calls && sample->branches.size)
+        user_chain = chain_of_branches(converter, user_chain, record);
     if (mode != PERF_RECORD_MISC_USER && !converter->frame_count)
         push_frame(converter, CODE_NOWHERE);
 
@@ -105,25 +126,37 @@ void converter_unwind(struct converter *converter, struct thread *thread,
     converter->frame_count = MAX(converter->frame_count, 1);
 }
 
-void converter_add(struct converter *converter, struct thread *thread, const struct record *record,
-                   uint32_t extra)
+struct cell converter_cell(struct converter *converter, struct thread *thread,
+                           const struct record *record)
 {
     struct store *store = converter->store;
     bool is_cut = !converter->whole && store->events.items[record->event].has_stacks;
-    struct cell cell = {
+    return (struct cell){
         .task = tasks_intern(&converter->tasks, thread, store),
         .stack = namer_stack(converter->namer, converter->frames, converter->frame_count, !is_cut,
                              (uint32_t)thread->tid),
-        .extra = extra,
         .cpu = (uint16_t)MIN((uint32_t)record->cpu, CPU_UNKNOWN),
         .event = record->event,
         .samples = 1,
         .period = record->sample.period,
     };
+}
+
+void converter_count(struct converter *converter, const struct record *record, struct cell cell)
+{
+    struct store *store = converter->store;
     uint64_t time = converter_time(converter, record->time);
     store_add(store, time, cell);
     if (converter->whole)
         store_tally(store, time, record->event)->whole_stacks++;
+}
+
+void converter_add(struct converter *converter, struct thread *thread, const struct record *record,
+                   uint32_t extra)
+{
+    struct cell cell = converter_cell(converter, thread, record);
+    cell.extra = extra;
+    converter_count(converter, record, cell);
 }
 
 static struct tally *tally_for(struct converter *converter, const struct record *record)

@@ -17,6 +17,7 @@ struct converter {
     code_address frames[CONVERTER_MAX_FRAMES]; /* innermost first, the kernel's before the user's */
     size_t frame_count;
     bool whole;
+    uint64_t branch_chain[256];
 };
 
 /* Unless `is_recording` is set, /proc fills the gaps in the records. */
@@ -41,6 +42,10 @@ void converter_unwind(struct converter *converter, struct thread *thread,
                       const struct record *record);
 void converter_add(struct converter *converter, struct thread *thread, const struct record *record,
                    uint32_t extra);
+/* The two halves of converter_add. */
+struct cell converter_cell(struct converter *converter, struct thread *thread,
+                           const struct record *record);
+void converter_count(struct converter *converter, const struct record *record, struct cell cell);
 
 /* Seals the store at this time of the records, and forgets the threads that ended long before. */
 void converter_seal(struct converter *converter, uint64_t time);

@@ -50,6 +50,7 @@ static void take_branches(struct cursor *in, uint64_t kinds, struct sample_recor
     uint64_t count = cursor_u64(in);
     take_if(in, kinds & PERF_SAMPLE_BRANCH_HW_INDEX);
     sample->branches = take_array(in, count, sizeof(struct perf_branch_entry));
+    sample->branches_are_calls = kinds & PERF_SAMPLE_BRANCH_CALL_STACK;
     if (kinds & BRANCH_COUNTERS)
         cursor_take_array(in, count, sizeof(uint64_t));
 }
@@ -99,6 +100,13 @@ static void decode_sample(const struct perf_event_attr *attr, struct cursor *in,
     if (fields & PERF_SAMPLE_WEIGHT_STRUCT)
         sample->weight &= UINT32_MAX;
     sample->data_source = take_if(in, fields & PERF_SAMPLE_DATA_SRC);
+    if (!(fields & PERF_SAMPLE_CGROUP))
+        return;
+    take_if(in, fields & PERF_SAMPLE_TRANSACTION);
+    if (take_if(in, fields & PERF_SAMPLE_REGS_INTR))
+        take_array(in, (uint64_t)__builtin_popcountll(attr->sample_regs_intr), sizeof(uint64_t));
+    take_if(in, fields & PERF_SAMPLE_PHYS_ADDR);
+    sample->cgroup = cursor_u64(in);
 }
 
 /* Takes the common fields off the end of a record that is no sample. */
@@ -179,8 +187,12 @@ static void decode_other(struct cursor *in, struct record *record)
         record->kernel_code.removed = cursor_u16(in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
         record->text = cursor_string(in);
         break;
-    default:
+    case PERF_RECORD_CGROUP:
+        record->cgroup = cursor_u64(in);
+        record->text = cursor_string(in);
         break;
+    default:
+        record->rest = (struct record_bytes){in->at, in->left};
     }
 }
 

@@ -15,6 +15,7 @@ struct sample_record {
     uint64_t ip, address;
     uint64_t period; /* the event's fixed one, where the record has none */
     uint64_t weight, data_source;
+    uint64_t cgroup;              /* its id, or 0 */
     struct record_bytes counts;   /* PERF_SAMPLE_READ, laid out as read_format says */
     struct record_bytes chain;    /* uint64_t addresses and context markers */
     struct record_bytes branches; /* struct perf_branch_entry, newest first */
@@ -22,6 +23,7 @@ struct sample_record {
     uint64_t register_abi, register_mask;
     struct record_bytes stack; /* only its valid part */
     size_t stack_size_asked;
+    bool branches_are_calls;       /* those that have not returned: an LBR call stack */
     bool has_chain, has_registers; /* they were asked for, even if they are empty */
 };
 
@@ -49,7 +51,9 @@ struct record {
             uint64_t address;
             uint32_t size;
             bool removed;
-        } kernel_code; /* KSYMBOL */
+        } kernel_code;            /* KSYMBOL */
+        uint64_t cgroup;          /* CGROUP: the id of the one whose path is `text` */
+        struct record_bytes rest; /* of a type that is not decoded here; not copied */
         struct mapping_record mapping;
         struct sample_record sample;
     };

@@ -1,0 +1,42 @@
+/* A perf.data as a source for the engine. */
+#pragma once
+
+#include "engine/recording/header.h"
+#include "engine/source.h"
+#include "model/time_span.h"
+
+struct recording;
+
+/* What stands for one sample in the store. */
+enum recording_mode {
+    RECORDING_SAMPLES,
+    RECORDING_BRANCHES,       /* each branch of each sample, with a period of 1 */
+    RECORDING_BRANCH_HISTORY, /* each sample, with its branches as its innermost callers */
+    RECORDING_MEMORY,         /* each sample, with its weight as its period */
+};
+
+/* All zeros reads everything as it is. The strings must outlast the engine. */
+struct recording_options {
+    struct symbols_options symbols;
+    enum recording_mode mode;
+    struct time_spans times; /* none keeps all */
+    uint64_t queue_bytes;    /* see struct reader */
+    bool is_timeless;        /* nothing will ask for a part of the time, so one slice will do */
+};
+
+/* Reads the header, for which it may wait. Takes `fd`, from which `taken` was already read. */
+struct error *recording_open(int fd, const char *name, struct cursor taken, struct recording **out);
+void recording_destroy(struct recording *recording);
+DEFINE_SCOPED(recording_destroy, struct recording *)
+
+struct header *recording_header(struct recording *recording);
+/* The PERF_SAMPLE_ bits that any of its events has. */
+uint64_t recording_fields(const struct recording *recording);
+
+/* The source takes the recording, which is destroyed on failure. It fails for options that need
+ * what was not recorded. */
+struct error *recording_to_source(struct recording *recording,
+                                  const struct recording_options *options, struct source **out);
+
+/* After its engine has finished: why its data was not all there, or NULL. The caller frees it. */
+char *recording_damage(const struct recording *recording);
