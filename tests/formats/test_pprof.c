@@ -41,6 +41,22 @@ TEST(the_query_is_honoured)
     assert_export("folded", copy, &opened, expected);
 }
 
+TEST(modules_and_jit_code_keep_their_kind)
+{
+    SCOPED(store_destroy) struct store *store = profile_create();
+    profile_add(store, 0, "app;[jit]`run", 1);
+    VEC_LAST(&store->objects).kind = CODE_JIT;
+    profile_add(store, 0, "app;[ext4]`write", 2);
+    VEC_LAST(&store->objects).kind = CODE_KERNEL;
+    store_seal(store, 0);
+    BYTES file = export_bytes("pprof", store, NULL);
+    SCOPED(store_destroy) struct store *copy = import_bytes(file.bytes, file.size, NULL);
+    QUERY(query);
+    SCOPED(view_destroy) struct view *view = view_create(copy, &query);
+    assert_int_equal(view->rows.items[0].code, CODE_KERNEL);
+    assert_int_equal(view->rows.items[1].code, CODE_JIT);
+}
+
 TEST(folded_stacks_pass_through_it_unchanged)
 {
     static const char text[] = "app;main;read_[k] 0.25\napp;main;write 3\n";
@@ -103,6 +119,7 @@ int main(void)
 {
     return RUN_TESTS(cmocka_unit_test(every_stack_keeps_its_weight_lines_and_labels_there_and_back),
                      cmocka_unit_test(the_query_is_honoured),
+                     cmocka_unit_test(modules_and_jit_code_keep_their_kind),
                      cmocka_unit_test(folded_stacks_pass_through_it_unchanged),
                      cmocka_unit_test(an_uncompressed_file_with_unpacked_lists_is_read),
                      cmocka_unit_test(faults_are_named),

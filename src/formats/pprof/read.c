@@ -173,24 +173,32 @@ static struct numbers find_message(struct reader *reader, unsigned field, const 
     return numbers_of(reader, reader->messages[field].items[place->number - 1]);
 }
 
+/* The file does not say, so this goes by the names that Linux gives. */
+static enum code_kind kind_of(const char *name)
+{
+    static const char *const user_areas[] = {"[vdso", "[vsyscall", "[anon", "[heap", "[stack"};
+    if (strcmp(name, "[jit]") == 0)
+        return CODE_JIT;
+    for (size_t i = 0; i < ARRAY_LENGTH(user_areas); i++)
+        if (text_after(name, user_areas[i]))
+            return CODE_LIBRARY;
+    if (*name == '[' || text_after(name, "vmlinu") || text_ends_with(name, ".ko"))
+        return CODE_KERNEL;
+    return strstr(name, ".so") ? CODE_LIBRARY : CODE_PROGRAM;
+}
+
 static object_id object_of(struct reader *reader, const struct numbers *mapping)
 {
     const char *path = text_at(reader, mapping->of[MAPPING_PATH]);
     if (!*path)
         return OBJECT_ID_UNKNOWN;
     const char *name = text_base_name(path);
-    bool is_kernel =
-        text_after(name, "[kernel") || text_after(name, "vmlinu") || text_ends_with(name, ".ko") ||
-        (*name == '[' && strcmp(name, "[vdso]") != 0 && mapping->of[MAPPING_LIMIT] >> 63);
-    bool is_library = *name == '[' || strstr(name, ".so");
     return store_object(reader->store,
                         (struct code_object){
                             .name = store_string(reader->store, name),
                             .path = string_at(reader, mapping->of[MAPPING_PATH]),
                             .build_id = string_at(reader, mapping->of[MAPPING_BUILD_ID]),
-                            .kind = is_kernel    ? CODE_KERNEL
-                                    : is_library ? CODE_LIBRARY
-                                                 : CODE_PROGRAM,
+                            .kind = kind_of(name),
                             .origin = store_string(reader->store, "the pprof file"),
                         });
 }
