@@ -46,10 +46,14 @@ TEST(in_leaves_prologues_and_epilogues)
 
 TEST(in_a_plt_stub)
 {
-    STACKS stacks = record_case("through_stubs");
-    assert_share(stacks, ";main;through_stubs;strlen@plt$", 0.1);
-    assert_share(stacks, ";main;through_stubs;[^;@]*strlen[^;@]*$", 5);
-    assert_whole(stacks);
+    STACKS stacks = record_case("in_stub");
+    assert_mostly(stacks, ";main;in_stub;endless@plt$");
+}
+
+TEST(in_an_ifunc)
+{
+    STACKS stacks = record_case("calls_libc");
+    assert_mostly(stacks, ";main;calls_libc;[^;@]*strlen[^;@]*$");
 }
 
 TEST(in_the_vdso)
@@ -154,20 +158,20 @@ TEST(frame_pointer_mode_takes_the_kernels_chain)
 
 int main(void)
 {
-    return RUN_TESTS(cmocka_unit_test(through_libc), cmocka_unit_test(through_a_signal_handler),
-                     cmocka_unit_test(a_handler_on_its_own_stack_invents_no_caller),
-                     cmocka_unit_test(in_leaves_prologues_and_epilogues),
-                     cmocka_unit_test(in_a_plt_stub), cmocka_unit_test(in_the_vdso),
-                     cmocka_unit_test(under_alloca), cmocka_unit_test(under_a_realigned_frame),
-                     cmocka_unit_test(under_a_buffer_that_was_never_touched),
-                     cmocka_unit_test(under_a_call_that_ends_its_function),
-                     cmocka_unit_test(in_a_thread),
-                     cmocka_unit_test(under_a_rule_that_needs_an_interpreter),
-                     cmocka_unit_test(with_only_debug_frame),
-                     cmocka_unit_test(in_a_static_program_with_no_index),
-                     cmocka_unit_test(with_frame_pointers_and_no_tables),
-                     cmocka_unit_test(with_neither_no_caller_is_invented),
-                     cmocka_unit_test(deep_recursion_continues_on_frame_pointers),
-                     cmocka_unit_test(deep_recursion_without_them_is_marked),
-                     cmocka_unit_test(frame_pointer_mode_takes_the_kernels_chain));
+    return RUN_TESTS(
+        cmocka_unit_test(through_libc), cmocka_unit_test(through_a_signal_handler),
+        cmocka_unit_test(a_handler_on_its_own_stack_invents_no_caller),
+        cmocka_unit_test(in_leaves_prologues_and_epilogues), cmocka_unit_test(in_a_plt_stub),
+        cmocka_unit_test(in_an_ifunc), cmocka_unit_test(in_the_vdso),
+        cmocka_unit_test(under_alloca), cmocka_unit_test(under_a_realigned_frame),
+        cmocka_unit_test(under_a_buffer_that_was_never_touched),
+        cmocka_unit_test(under_a_call_that_ends_its_function), cmocka_unit_test(in_a_thread),
+        cmocka_unit_test(under_a_rule_that_needs_an_interpreter),
+        cmocka_unit_test(with_only_debug_frame),
+        cmocka_unit_test(in_a_static_program_with_no_index),
+        cmocka_unit_test(with_frame_pointers_and_no_tables),
+        cmocka_unit_test(with_neither_no_caller_is_invented),
+        cmocka_unit_test(deep_recursion_continues_on_frame_pointers),
+        cmocka_unit_test(deep_recursion_without_them_is_marked),
+        cmocka_unit_test(frame_pointer_mode_takes_the_kernels_chain));
 }

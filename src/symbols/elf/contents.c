@@ -16,7 +16,7 @@ struct contents *contents_create(struct symbols *symbols, const struct elf_file 
         .name = name,
         .path = path,
         .arch = arch_for_machine(file->header.e_machine),
-        .is_go = elf_file_section(file, ".go.buildinfo") || symbol_table_go_section(file),
+        .is_go = elf_file_section(file, ".go.buildinfo") || go_table_section(file),
     };
     return contents;
 }
@@ -27,6 +27,7 @@ static void forget_tables(struct contents *contents)
         symbol_table_deinit(&contents->tables[i]);
     symbol_table_deinit(&contents->data);
     VEC_FREE(&contents->derived);
+    go_table_deinit(&contents->go);
     linkage_deinit(&contents->linkage);
     frame_table_deinit(&contents->eh_frame);
     frame_table_deinit(&contents->debug_frame);
@@ -126,6 +127,13 @@ static const struct elf_file *file_with_symtab(struct contents *contents)
     return debug && elf_file_section_of_type(debug, SHT_SYMTAB) ? debug : NULL;
 }
 
+const struct go_table *contents_go_table(struct contents *contents)
+{
+    if (first_time(&contents->tried.go))
+        go_table_init(&contents->go, contents->file);
+    return &contents->go;
+}
+
 void contents_load_names(struct contents *contents)
 {
     if (!first_time(&contents->tried.names))
@@ -137,7 +145,7 @@ void contents_load_names(struct contents *contents)
     if (!full && (contents->mini = debug_file_unpack(contents->file)))
         symbol_table_init(&tables[TABLE_MINI], contents->mini, SHT_SYMTAB, SYMBOLS_OF_CODE);
     if (!full && contents->is_go)
-        symbol_table_init_go(&tables[TABLE_GO], contents->file);
+        symbol_table_init_go(&tables[TABLE_GO], contents_go_table(contents));
     /* A full table holds the exported symbols too, unless it was stripped of all but a few. */
     struct symbol_source exported;
     if (symbol_source_find(&exported, contents->file, SHT_DYNSYM) &&

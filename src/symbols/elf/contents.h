@@ -22,12 +22,13 @@ struct contents {
 
     /* What has been tried, whether or not it was there. */
     struct {
-        bool debug, download, names, derived, data, eh_frame, debug_frame, lines;
+        bool debug, download, names, derived, data, eh_frame, debug_frame, lines, go;
     } tried;
     struct symbol_table tables[TABLE_COUNT], data;
     span_list derived; /* functions named after an exported one; each value is its index */
     const span_list *derived_from;
     struct linkage linkage;
+    struct go_table go;
     struct frame_table eh_frame, debug_frame;
     struct source_lines *lines;
 
@@ -45,6 +46,7 @@ void contents_keep_only_names(struct contents *contents);
 /* Returns whether a download has brought a debug file. */
 bool contents_poll(struct contents *contents);
 
+const struct go_table *contents_go_table(struct contents *contents);
 void contents_load_names(struct contents *contents);
 /* What to take from an address before looking it up in this table. */
 uint64_t contents_bias(const struct contents *contents, const struct symbol_table *table);

@@ -147,43 +147,14 @@ void symbol_table_init(struct symbol_table *table, const struct elf_file *file, 
     span_list_sort(&table->resolvers);
 }
 
-const GElf_Shdr *symbol_table_go_section(const struct elf_file *file)
+void symbol_table_init_go(struct symbol_table *table, const struct go_table *go)
 {
-    const GElf_Shdr *section = elf_file_section(file, ".gopclntab");
-    return section ? section : elf_file_section(file, ".data.rel.ro.gopclntab");
-}
-
-void symbol_table_init_go(struct symbol_table *table, const struct elf_file *file)
-{
-    const uint32_t go_1_18 = 0xfffffff0, go_1_20 = 0xfffffff1;
-    const GElf_Shdr *section = symbol_table_go_section(file);
-    *table = (struct symbol_table){.source.file = file};
-    size_t size;
-    SCOPED(free) void *bytes = elf_file_copy_section(file, section, &size);
-    struct cursor whole = cursor_over(bytes, size), header = whole;
-    uint32_t magic = cursor_u32(&header);
-    cursor_u32(&header);
-    enum { COUNT, TEXT = 2, NAMES, NAMES_END, FUNCTIONS = 7, FIELDS };
-    uint64_t fields[FIELDS];
-    for (size_t i = 0; i < FIELDS; i++)
-        fields[i] = cursor_word(&header, file->word_size);
-    if (header.failed || (magic != go_1_18 && magic != go_1_20) || !fields[TEXT])
-        return;
-    table->source.names_offset = section->sh_offset + fields[NAMES];
-    table->source.names_size = fields[NAMES_END] - fields[NAMES];
-    /* Pairs of where a function starts and where its record is, then where the last one ends. */
-    struct cursor records = cursor_slice(whole, fields[FUNCTIONS], size - fields[FUNCTIONS]),
-                  pairs = records;
-    uint32_t start = cursor_u32(&pairs);
-    for (uint64_t i = 0; i < MIN(fields[COUNT], (uint64_t)MAX_SYMBOLS) && !pairs.failed; i++) {
-        struct cursor record = cursor_slice(records, cursor_u32(&pairs) + UINT64_C(4), 4);
-        uint32_t name = cursor_u32(&record), end = cursor_u32(&pairs);
-        if (!record.failed && end > start)
-            VEC_PUSH(&table->sized,
-                     (struct span){fields[TEXT] + start, end - start, name << BINDING_BITS});
-        start = end;
-    }
-    span_list_sort(&table->sized);
+    *table = (struct symbol_table){.source = {.file = go->file,
+                                              .names_offset = go->names_offset,
+                                              .names_size = go->names_size}};
+    VEC_FOR_EACH (name, &go->names)
+        VEC_PUSH(&table->sized,
+                 (struct span){name->start, name->size, name->value << BINDING_BITS});
 }
 
 void symbol_table_deinit(struct symbol_table *table)

@@ -1,7 +1,7 @@
 /* One ELF symbol table, sorted by address. The names stay in the file until asked for. */
 #pragma once
 
-#include "symbols/elf/elf_file.h"
+#include "symbols/elf/go_table.h"
 #include "symbols/limits.h"
 #include "symbols/span.h"
 
@@ -30,9 +30,7 @@ enum symbol_kind { SYMBOLS_OF_CODE, SYMBOLS_OF_DATA };
 /* `file` must outlive the table. */
 void symbol_table_init(struct symbol_table *table, const struct elf_file *file, uint32_t type,
                        enum symbol_kind kind);
-/* The same from the table that the Go runtime (1.18 or later) keeps even in a stripped program. */
-void symbol_table_init_go(struct symbol_table *table, const struct elf_file *file);
-const GElf_Shdr *symbol_table_go_section(const struct elf_file *file);
+void symbol_table_init_go(struct symbol_table *table, const struct go_table *go);
 void symbol_table_deinit(struct symbol_table *table);
 
 /* The nearest label at or before `address`, with no other symbol in between, or NULL. */

@@ -40,21 +40,34 @@ static bool is_entry_code(struct contents *contents, uint64_t address)
            text_after(function->info.name, "_dl_start");
 }
 
-/* lld and mold describe no stubs. The return address is still where the call left it. */
-static bool make_stub_rule(const struct lookup *lookup, const struct arch *arch, struct rule *rule)
+/* For a frame of `size` bytes that saves nothing but its return address: under the frame on x86,
+ * at its bottom, as Go does, on Arm. */
+static void make_bare_rule(const struct arch *arch, int32_t size, struct rule *rule)
 {
+    int32_t pushed = arch->has_link_register ? 0 : (int32_t)arch->word_size;
+    *rule =
+        (struct rule){RULE_PLAIN, 1, .cfa = {.base = arch->sp, .offset = size + pushed},
+                      .saves = {{arch->ra, BASE_CFA, true, .offset = pushed ? -pushed : -size}}};
+    if (!rule->cfa.offset) {
+        rule->kind = RULE_RICH;
+        rule->saves[0] = (struct save){arch->ra, arch->ra};
+    }
+}
+
+/* lld and mold describe no stubs, and stripped Go only in its own way. */
+static bool make_missing_rule(const struct lookup *lookup, const struct arch *arch,
+                              struct rule *rule)
+{
+    struct contents *contents = lookup->contents;
     struct stub stub;
-    if (!linkage_find_stub(lookup->contents->file, arch, lookup->address, &stub))
+    int32_t size = 0;
+    bool is_stub = linkage_find_stub(contents->file, arch, lookup->address, &stub);
+    if (!is_stub && !(contents->is_go &&
+                      go_table_frame_size(contents_go_table(contents), lookup->address, &size)))
         return false;
-    int32_t pushed = (int32_t)arch->word_size;
-    if (arch->has_link_register)
-        *rule =
-            (struct rule){RULE_RICH, 1, .cfa = {.base = arch->sp}, .saves = {{arch->ra, arch->ra}}};
-    else if (lookup->address - stub.start < STUB_JUMP_END)
-        *rule = (struct rule){RULE_PLAIN, 1, .cfa = {.base = arch->sp, .offset = pushed},
-                              .saves = {{arch->ra, BASE_CFA, true, .offset = -pushed}}};
-    else
-        rule->kind = RULE_BROKEN;
+    make_bare_rule(arch, size, rule);
+    if (is_stub && !arch->has_link_register && lookup->address - stub.start >= STUB_JUMP_END)
+        *rule = (struct rule){.kind = RULE_BROKEN};
     return true;
 }
 
@@ -112,7 +125,7 @@ const struct rule *rule_source_fill(struct binary *binary, const struct arch *ar
         rule.kind = RULE_BROKEN;
     else if (is_entry_code(lookup.contents, lookup.address))
         rule.kind = RULE_FIRST;
-    else if (!make_stub_rule(&lookup, arch, &rule) && may_be_linked(&lookup, arch))
+    else if (!make_missing_rule(&lookup, arch, &rule) && may_be_linked(&lookup, arch))
         rule.kind = RULE_NONE;
     if (lookup.contents && lookup.contents->is_go)
         adjust_for_go(&lookup, arch, &rule);

@@ -9,6 +9,24 @@
 
 #define FRAMES SYMBOL_PROGRAMS "/frames.c"
 
+static void check_stubs(void)
+{
+    STACKS stacks = record_stacks("-- ./frames in_stub");
+    assert_mostly(stacks, ";main;in_stub;endless@plt$");
+
+    SCOPED(free)
+    char *offset = run_output("objdump -dF --disassemble=calls_libc frames | grep -m1 -Po '^\\w+ "
+                              "<calls_libc> .*Offset: \\K\\w+'");
+    PROBE probe = probe_file("frames", (struct symbols_options){0});
+    SCOPED_VALUE(listing_deinit) struct listing listing;
+    assert_ok(symbols_disassemble(probe.symbols, probe_code(&probe, strtoull(offset, NULL, 16)),
+                                  &listing));
+    bool calls_strlen = false;
+    VEC_FOR_EACH (instruction, &listing.instructions)
+        calls_strlen |= !strcmp(instruction->target_name, "strlen@plt");
+    assert_true(calls_strlen);
+}
+
 static void check_frames(const char *compile)
 {
     const char *const cases[][2] = {
@@ -20,6 +38,7 @@ static void check_frames(const char *compile)
         {"in_vdso", ";main;in_vdso;.*clock_gettime"},
     };
     run_ok("%s -o frames " FRAMES, compile);
+    check_stubs();
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         STACKS stacks = record_stacks("-- ./frames %s", cases[i][0]);
         assert_mostly(stacks, cases[i][1]);
@@ -34,9 +53,7 @@ TEST(names_and_stubs_from_each_linker)
     for (size_t i = 0; i < ARRAY_LENGTH(linkers) * ARRAY_LENGTH(layouts); i++) {
         run_ok(COMPILE "-fuse-ld=%s %s -o frames " FRAMES, linkers[i / ARRAY_LENGTH(layouts)],
                layouts[i % ARRAY_LENGTH(layouts)]);
-        STACKS stacks = record_stacks("-F 4000 -- ./frames through_stubs");
-        assert_mostly(stacks, ";main;through_stubs");
-        assert_share(stacks, ";main;through_stubs;strlen@plt$", 0.1);
+        check_stubs();
     }
 }
 
@@ -51,8 +68,6 @@ TEST(x86_32_bit)
     test_skip("this processor runs no x86 code");
 #endif
     check_frames(COMPILE "-m32 -idirafter /usr/include/x86_64-linux-gnu");
-    STACKS stacks = record_stacks("-F 4000 -- ./frames through_stubs");
-    assert_share(stacks, ";main;through_stubs;strlen@plt$", 0.1);
     check_frames(COMPILE "-m32 -static -idirafter /usr/include/x86_64-linux-gnu");
 }
 
@@ -83,7 +98,7 @@ TEST(both_rust_schemes)
 {
     const char *const flags[] = {"", "-C symbol-mangling-version=v0"};
     for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
-        run_ok("rustc -O %s -o rust " SYMBOL_PROGRAMS "/workload.rs", flags[i]);
+        run_ok("/usr/bin/rustc -O %s -o rust " SYMBOL_PROGRAMS "/workload.rs", flags[i]);
         STACKS stacks = record_stacks("-- ./rust 0.3");
         assert_share(stacks, ";workload::count_all[^;]*;<?workload::Counter[^;]*::add", 30);
         assert_never(stacks, "_ZN|;_R|\\$LT");

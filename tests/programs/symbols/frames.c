@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #define ESCAPE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
@@ -27,6 +28,12 @@ KEPT static void through_libc(void)
     int pair[2] = {0};
     qsort(pair, 2, sizeof *pair, compare);
     STAY();
+}
+
+static void leave(int number)
+{
+    (void)number;
+    _exit(0);
 }
 
 KEPT static void handler(int number)
@@ -79,16 +86,39 @@ KEPT static void short_calls(void)
         saves_registers(i, i, i, i, i);
 }
 
-KEPT static void through_stubs(void)
+KEPT static void calls_libc(void)
 {
-    FOR_MS(2 * SPIN_MS)
+    FOR_MS(SPIN_MS)
     {
-        for (int i = 0; i < 100000; i++) {
-            const char *text = "";
-            __asm__ volatile("" : "+r"(text));
+        static char text[1 << 16];
+        ESCAPE(memset(text, 1, sizeof text - 1));
+        for (int i = 0; i < 100; i++)
             ESCAPE(strlen(text));
-        }
     }
+}
+
+/* A stub is too short to be sampled reliably, so this ifunc's is made to jump to itself. */
+void endless(void) __attribute__((ifunc("choose_endless")));
+extern const int32_t jump_to_endless[] __attribute__((visibility("hidden")));
+#ifdef __aarch64__
+__asm__(".text; jump_to_endless: b endless");
+#define STUB_OF_ENDLESS (jump_to_endless + ((int32_t)((uint32_t)*jump_to_endless << 6) >> 6))
+#else
+__asm__(".text; .p2align 2; nop; nop; nop; jump_to_endless = . + 1; jmp endless@PLT");
+#define STUB_OF_ENDLESS ((const char *)(jump_to_endless + 1) + *jump_to_endless)
+#endif
+
+KEPT static void (*choose_endless(void))(void)
+{
+    return (void (*)(void))STUB_OF_ENDLESS;
+}
+
+KEPT static void in_stub(void)
+{
+    signal(SIGPROF, leave);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = SPIN_MS * 1000}, NULL);
+    endless();
+    STAY();
 }
 
 KEPT static void in_vdso(void)
@@ -191,9 +221,13 @@ static const struct {
     const char *name;
     void (*run)(void);
 } cases[] = {
-    CASE(through_libc),          CASE(in_signal),    CASE(on_other_stack), CASE(short_calls),
-    CASE(through_stubs),         CASE(in_vdso),      CASE(with_alloca),    CASE(realigned),
-    CASE(with_untouched_buffer), CASE(ends_in_call), CASE(deep),           CASE(in_thread),
+    CASE(through_libc),    CASE(in_signal),
+    CASE(on_other_stack),  CASE(short_calls),
+    CASE(calls_libc),      CASE(in_stub),
+    CASE(in_vdso),         CASE(with_alloca),
+    CASE(realigned),       CASE(with_untouched_buffer),
+    CASE(ends_in_call),    CASE(deep),
+    CASE(in_thread),
 #ifdef __x86_64__
     CASE(with_expression),
 #endif
