@@ -164,9 +164,8 @@ static struct error *rescue(struct error *error, const struct headless_job *job,
 
 struct error *headless_run(const struct headless_job *job, struct headless_result *result)
 {
-    struct waiting waiting = {job, *job->query, .stop_at = UINT64_MAX,
-                              .next_in_series = UINT64_MAX};
-    waiting.query.inlines |= job->output.format->carries_lines;
+    struct waiting waiting = {job, format_needs(job->output.format, job->query),
+                              .stop_at = UINT64_MAX, .next_in_series = UINT64_MAX};
     if (job->series.every)
         waiting.next_in_series = clock_now() + job->series.every;
     struct error *error = wait_for_the_end(&waiting);

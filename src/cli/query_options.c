@@ -91,12 +91,26 @@ const struct option_spec query_options[] = {
      "count inlined functions as their callers"},
     {"full-names", 0, NULL, option_set_true, AT(full_names),
      "show parameters and template arguments"},
+    {"view", 0, "NAME", view_option_view, AT(views),
+     "tree, functions, calls, flame, timeline, callers or annotate"},
+    {"invert", 0, NULL, option_set_true, AT(views.inverted),
+     "start the call tree from the innermost functions"},
+    {"side-by-side", 0, NULL, option_set_true, AT(views.side_by_side),
+     "a column for each event, with each row's IPC and miss rates"},
+    {"callers", 0, "SYMBOL", view_option_callers, AT(views),
+     "show this function between its callers and its callees"},
+    {"annotate", 0, "SYMBOL", view_option_annotate, AT(views),
+     "show this function's lines and instructions, with the share of each"},
+    {"annotate-mode", 0, "MODE", view_option_annotate_mode, AT(views), "source, assembly or both"},
+    {"source-dir", 0, "FOLDER", view_option_source_dir, AT(views),
+     "look for source files here first; may be repeated"},
     {0},
 };
 
 void query_settings_deinit(struct query_settings *settings)
 {
     string_list_deinit(&settings->filters);
+    view_settings_deinit(&settings->views);
 }
 
 static void apply_choice(enum choice choice, bool *value)
@@ -111,6 +125,7 @@ void query_settings_apply(const struct query_settings *settings, struct query *q
         query->levels = settings->levels;
         query->view = VIEW_TREE;
     }
+    view_settings_apply(&settings->views, &settings->levels, query);
     apply_choice(settings->hierarchy, &query->hierarchy);
     apply_choice(settings->absolute, &query->absolute);
     apply_choice(settings->inlines, &query->inlines);

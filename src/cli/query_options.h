@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/view_options.h"
 #include "formats/format.h"
 #include "model/time_span.h"
 
@@ -11,6 +12,7 @@ struct query_settings {
     bool full_names;
     string_list filters;
     double percent_limit;
+    struct view_settings views;
     union {
         struct time_spans spans;
         struct time_point times[2]; /* the first of them */

@@ -23,6 +23,9 @@
     X("SLCS", section_slices, "time slices")                                                       \
     X("TALY", section_tallies, "tallies")                                                          \
     X("CELL", section_cells, "samples")                                                            \
+    X("list", section_listings, "listings")                                                        \
+    X("inst", section_instructions, "instructions")                                                \
+    X("srcs", section_sources, "source files")                                                     \
     X("clog", section_counter_log, "counters")                                                     \
     X("cntr", section_counters, "counters")                                                        \
     X("csit", section_counter_sites, "counter sites")                                              \
