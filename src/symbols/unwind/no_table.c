@@ -53,11 +53,10 @@ enum evidence {
     CALL_TO_START,
 };
 
-/* What precedes a supposed return address. `start` is the current function's, or 0. */
-static enum evidence evidence_for(struct walk *walk, uint64_t address, uint64_t start)
+static enum evidence find_call(struct walk *walk, uint64_t address, uint64_t *target)
 {
     uint8_t bytes[ARCH_CALL_SIZE] = {0};
-    uint64_t target;
+    *target = 0;
     address &= walk->arch->address_mask;
     struct place last = place_of(walk, address - 1), first;
     if (!last.object)
@@ -70,11 +69,25 @@ static enum evidence evidence_for(struct walk *walk, uint64_t address, uint64_t 
         size--;
     if (code_at(first, bytes + sizeof bytes - size, size).left < size)
         return CODE_UNREADABLE;
-    if (!walk->arch->follows_call(bytes, address, &target))
+    if (!walk->arch->follows_call(bytes, address, target))
         return NO_CALL;
-    return !target                                        ? CALL_INDIRECT
-           : (target & walk->arch->address_mask) == start ? CALL_TO_START
-                                                          : CALL_ELSEWHERE;
+    *target &= walk->arch->address_mask;
+    return *target ? CALL_ELSEWHERE : CALL_INDIRECT;
+}
+
+uint64_t called_from(struct walk *walk, uint64_t return_address)
+{
+    uint64_t target;
+    find_call(walk, return_address, &target);
+    return target;
+}
+
+/* What precedes a supposed return address. `start` is the current function's, or 0. */
+static enum evidence evidence_for(struct walk *walk, uint64_t address, uint64_t start)
+{
+    uint64_t target;
+    enum evidence evidence = find_call(walk, address, &target);
+    return target && target == start ? CALL_TO_START : evidence;
 }
 
 /* Takes the return address from where the call left it, under `pushed` words. */

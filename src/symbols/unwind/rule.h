@@ -29,8 +29,9 @@ struct save {
 struct rule {
     uint8_t kind, count;
     bool is_signal_frame;
-    bool keeps_frame_pointer; /* it points at the caller's, with the return address beside it */
-    int32_t cfa_addend;       /* added after a stored CFA is loaded */
+    bool hides_caller : 1; /* the frame pointer is still the caller's, and so leads past it */
+    bool keeps_frame_pointer : 1; /* it points at the caller's, with the return address beside it */
+    int32_t cfa_addend;           /* added after a stored CFA is loaded */
     struct save cfa;
     struct save saves[ARCH_REGISTERS]; /* in a cache, only `count` of them exist */
 };

@@ -100,10 +100,13 @@ static void adjust_for_go(const struct lookup *lookup, const struct arch *arch, 
     if (function &&
         (!strcmp(function->info.name, "time.now") || !strcmp(function->info.name, "time.now.abi0")))
         name = "walltime";
+    bool is_frameless = arch == &arch_x86_64 && rule->kind == RULE_PLAIN && rule->cfa.offset == 8;
+    rule->hides_caller = is_frameless;
     for (size_t i = 0; name && i < ARRAY_LENGTH(special); i++) {
         const char *rest = text_after(name, special[i].name);
         if (rest && (!*rest || !strcmp(rest, ".abi0"))) {
-            *rule = (struct rule){.kind = (uint8_t)special[i].kind};
+            *rule = (struct rule){.kind = (uint8_t)special[i].kind,
+                                  .hides_caller = is_frameless && special[i].kind == RULE_LINKED};
             return;
         }
     }
@@ -112,6 +115,21 @@ static void adjust_for_go(const struct lookup *lookup, const struct arch *arch, 
         rule->saves[rule->count++] = (struct save){arch->fp, BASE_CFA, true, .offset = -16};
         rule->keeps_frame_pointer = true;
     }
+}
+
+/* A caller is looked up one byte early, and not every signal trampoline's record allows for it. */
+static bool precedes_signal_frame(struct binary *binary, const struct arch *arch, uint64_t offset,
+                                  struct rule *rule)
+{
+    struct lookup next;
+    struct rule found;
+    if (!find_record(binary, arch, offset + 1, &next))
+        return false;
+    rule_reader_read(&binary->object.symbols->rule_reader, arch, &next.record, next.address,
+                     &found);
+    if (found.is_signal_frame)
+        *rule = found;
+    return found.is_signal_frame;
 }
 
 const struct rule *rule_source_fill(struct binary *binary, const struct arch *arch, uint64_t offset)
@@ -125,7 +143,8 @@ const struct rule *rule_source_fill(struct binary *binary, const struct arch *ar
         rule.kind = RULE_BROKEN;
     else if (is_entry_code(lookup.contents, lookup.address))
         rule.kind = RULE_FIRST;
-    else if (!make_missing_rule(&lookup, arch, &rule) && may_be_linked(&lookup, arch))
+    else if (!precedes_signal_frame(binary, arch, offset, &rule) &&
+             !make_missing_rule(&lookup, arch, &rule) && may_be_linked(&lookup, arch))
         rule.kind = RULE_NONE;
     if (lookup.contents && lookup.contents->is_go)
         adjust_for_go(&lookup, arch, &rule);

@@ -105,12 +105,22 @@ static bool step_rich(struct walk *walk, const struct rule *rule)
 
 static bool is_linked(const struct rule *rule)
 {
-    return rule->keeps_frame_pointer || rule->kind == RULE_NONE || rule->kind == RULE_LINKED;
+    return rule->keeps_frame_pointer || rule->hides_caller || rule->kind == RULE_NONE ||
+           rule->kind == RULE_LINKED;
+}
+
+/* A function that the frame pointer has led past is the one that its own caller called. */
+static void add_hidden_caller(struct walk *walk, uint64_t return_address)
+{
+    uint64_t start = called_from(walk, return_address);
+    if (walk->result->count < UNWIND_MAX_FRAMES)
+        walk->result->frames[walk->result->count++] =
+            start ? address_space_locate(walk->space, start, walk->input->time) : CODE_NOWHERE;
 }
 
 /* Continues on the kernel's chain from a frame that keeps a frame pointer. The chain is replayed
  * through the dump to find that frame's link, and followed for as long as it can be trusted. */
-static void splice_chain(struct walk *walk)
+static void splice_chain(struct walk *walk, const struct rule *rule)
 {
     const struct unwind_input *input = walk->input;
     const struct arch *arch = walk->arch;
@@ -124,10 +134,12 @@ static void splice_chain(struct walk *walk)
             return;
     for (; index < input->chain_length; index++) {
         uint64_t address = (chain_entry(input, index) & arch->address_mask) - 1;
+        if (rule->hides_caller)
+            add_hidden_caller(walk, address + 1);
         const struct mapping *mapping = add_frame(walk, address);
         if (!mapping)
             return;
-        const struct rule *rule = rule_at(walk, mapping, address);
+        rule = rule_at(walk, mapping, address);
         walk->result->whole = rule->kind == RULE_FIRST;
         if (!is_linked(rule))
             return;
@@ -169,7 +181,11 @@ static bool step_uncommon(struct walk *walk, const struct rule *rule, const stru
     case RULE_UNLINKED:
         return step_without_table(walk, rule->kind == RULE_NONE);
     case RULE_LINKED:
-        return step_linked(walk);
+        if (!step_linked(walk))
+            return false;
+        if (rule->hides_caller)
+            add_hidden_caller(walk, walk->frame.ip);
+        return true;
     default:
         walk->result->whole = rule->kind == RULE_FIRST;
         return false;
@@ -220,7 +236,7 @@ static void walk_dump(struct walk *walk)
             continue;
         note_missing_page(walk);
         if (is_linked(rule))
-            splice_chain(walk);
+            splice_chain(walk, rule);
         return;
     }
 }

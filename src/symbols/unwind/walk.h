@@ -29,3 +29,6 @@ bool step_without_table(struct walk *walk, bool may_be_linked);
 /* For a frame whose rule needs the frame pointer, which the sample lacks. Sets it only where a
  * return address bears it out. */
 bool recover_frame_pointer(struct walk *walk, const struct rule *rule);
+
+/* Where the direct call that ends at `return_address` leads, or 0. */
+uint64_t called_from(struct walk *walk, uint64_t return_address);

@@ -50,6 +50,7 @@ TEST(go)
         stacks, "^go;runtime.goexit[^;]*;(main.main.func1;)?main.worker;main.(fibonacci|sortWords)",
         70);
     assert_share(stacks, ";main.sortWords;.*runtime.mallocgc", 1);
+    assert_share(stacks, ";runtime.gcBgMarkWorker;runtime.systemstack", 0.1);
 }
 
 TEST(node)
