@@ -1,7 +1,7 @@
 #include "cli/config.h"
 
-#include "base/file.h"
 #include "base/text.h"
+#include "base/typed_file.h"
 #include "cli/commands.h"
 #include "cli/libraries.h"
 #include "ui/input/keymap.h"
@@ -12,8 +12,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { MAX_CONFIG_SIZE = 1 << 20 };
 
 struct reading {
     const struct command *command;
@@ -195,8 +193,8 @@ static char *next_line(char *out, int size, void *argument)
         return NULL;
     reading->line++;
     const char *line = reading->rest + strspn(reading->rest, " \t");
-    size_t length = strcspn(line, "\r\n"), kept = 0;
-    reading->rest = line + length + (text_after(line + length, "\r\n") ? 2 : line[length] != 0);
+    size_t length = strcspn(line, "\n"), kept = 0;
+    reading->rest = line + length + (line[length] != 0);
     while (kept < length &&
            (line[kept] != '#' || (kept && !isblank((unsigned char)line[kept - 1]))))
         kept++;
@@ -228,13 +226,10 @@ struct error *config_apply(const struct command *command, void *settings, const 
         error_print(error_new("%s is ignored, because another user owns it", path));
         return NULL;
     }
-    SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
-    TRY(file_read(path, MAX_CONFIG_SIZE, &text));
-    if (strlen(buffer_text(&text)) != text.size)
-        return error_usage("%s is not UTF-8 text; save it as UTF-8", path);
-
+    SCOPED(free) char *text = NULL;
+    TRY(typed_file_read(path, &text));
     TRY(libraries_load());
-    struct reading reading = {command, settings, given, folder, buffer_text(&text)};
+    struct reading reading = {command, settings, given, folder, text};
     int bad_line = ini_parse_stream(next_line, &reading, handle_entry, &reading);
     if (bad_line && (!reading.error || bad_line < reading.line)) {
         SCOPED(error_destroy) struct error *later = reading.error;

@@ -36,7 +36,8 @@ TEST(it_reads_the_same_however_it_was_saved)
         "filter=!grow",
         "SORT = Comm, Symbol ; why\n   --Hierarchy : ON\n [ Report ] \n\tfilter = \"dict\"  # why\n"
         "\tFilter = '!grow'\n[record]\nfilter = other\n",
-        "sort = comm,symbol\rno_hierarchy = no\rfilter = dict\rfilter = !grow\r[stat]\rrepeat = "
+        "sort =\u00a0comm,symbol\rno_hierarchy = no\rfilter = dict\rfilter = !grow\r[stat]\rrepeat "
+        "= "
         "3\r",
     };
     for (size_t i = 0; i < ARRAY_LENGTH(texts); i++) {

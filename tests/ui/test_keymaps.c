@@ -35,7 +35,7 @@ TEST(a_file_reads_the_same_however_it_was_saved)
         "bind PgDn quit\nbind Ctrl-T help\nbind Alt-x save\nbind G last\n",
         "\xef\xbb\xbf"
         "bind PgDn quit\r\n\r\nbind Ctrl-T help\r\nbind Alt-x save\r\nbind G last",
-        "bind PgDn quit\rbind Ctrl-T help\rbind Alt-x save\rbind G last\r",
+        "bind\u00a0PgDn quit\rbind Ctrl-T help\rbind Alt-x save\rbind G last\r",
         "  BIND\tpagedown   QUIT \nBind ctrl+t Help\nbind ALT-X save\nbind shift-g last\n",
     };
     for (size_t i = 0; i < ARRAY_LENGTH(texts); i++) {

@@ -1,12 +1,11 @@
 #include "ui/input/keymap.h"
 
+#include "base/buffer.h"
 #include "base/embed.h"
-#include "base/file.h"
 #include "base/text.h"
+#include "base/typed_file.h"
 
 #include <string.h>
-
-enum { MAX_KEYMAP_SIZE = 1 << 20 };
 
 #define BUILTIN_KEYMAPS(X) X(default) X(vi) X(emacs) X(perf)
 
@@ -123,16 +122,10 @@ static struct error *parse_line(struct keymap *keymap, char *line)
 
 static struct error *parse(struct keymap *keymap, const char *name, const char *text)
 {
-    const char *unmarked = text_after(text, "\xef\xbb\xbf");
-    SCOPED(free) char *copy = xstrdup(unmarked ? unmarked : text);
+    SCOPED(free) char *copy = xstrdup(text);
     unsigned number = 1;
-    for (char *line = copy; *line; number++) {
-        char *end = line + strcspn(line, "\r\n");
-        char *next = end + (text_after(end, "\r\n") ? 2 : *end != 0);
-        *end = 0;
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n")); number++)
         TRY(error_context(parse_line(keymap, line), "%s:%u", name, number));
-        line = next;
-    }
     return NULL;
 }
 
@@ -140,11 +133,9 @@ struct error *keymap_load(struct keymap *keymap, const char *name)
 {
     if (builtin_text(name))
         return parse(keymap, name, builtin_text(name));
-    SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
-    TRY(suggest_builtin(file_read(name, MAX_KEYMAP_SIZE, &text), name));
-    if (strlen(buffer_text(&text)) != text.size)
-        return error_usage("%s is not UTF-8 text; save it as UTF-8", name);
-    return parse(keymap, name, buffer_text(&text));
+    SCOPED(free) char *text = NULL;
+    TRY(suggest_builtin(typed_file_read(name, &text), name));
+    return parse(keymap, name, text);
 }
 
 const char *keymap_builtin_name(size_t index)
