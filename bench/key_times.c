@@ -37,6 +37,18 @@ static const struct key {
     {"functions: reset", "r", QUERY_MS},
     {"help", "?", MOVE_MS},
     {"close help", "?", MOVE_MS},
+    {"functions: callers and callees", "\r", QUERY_MS},
+    {"view 3, calls", "3", QUERY_MS},
+    {"calls: hot path", "H", QUERY_MS},
+    {"calls: invert", "v", QUERY_MS},
+    {"calls: top down", "v", QUERY_MS},
+    {"view 4, flame", "4", QUERY_MS},
+    {"flame: up", "k", MOVE_MS},
+    {"flame: zoom", "+", QUERY_MS},
+    {"flame: search", "fstep_7\r", QUERY_MS},
+    {"flame: reset", "r", QUERY_MS},
+    {"view 5, timeline", "5", QUERY_MS},
+    {"timeline: left", "h", MOVE_MS},
     {"view 1, tree", "1", QUERY_MS},
     {"window", "w", QUERY_MS},
     {"window: earlier", "[", QUERY_MS},
@@ -139,11 +151,11 @@ static bool time_keys(int terminal, clockid_t cpu_clock)
         }
     }
     bool all_met = true;
-    printf("%-24s %10s %10s %10s\n", "key", "median ms", "worst ms", "target ms");
+    printf("%-32s %10s %10s %10s\n", "key", "median ms", "worst ms", "target ms");
     for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
         qsort(times[i], ROUNDS, sizeof times[i][0], compare_times);
         bool met = times[i][ROUNDS / 2] <= keys[i].target_ms;
-        printf("%-24s %10.1f %10.1f %10d%s\n", keys[i].name, times[i][ROUNDS / 2],
+        printf("%-32s %10.1f %10.1f %10d%s\n", keys[i].name, times[i][ROUNDS / 2],
                times[i][ROUNDS - 1], keys[i].target_ms, met ? "" : "  MISSED");
         all_met &= met;
     }

@@ -27,16 +27,15 @@ void baseline_draw(struct browser *browser, struct area *area)
         return;
     struct pen pen = pen_at(&browser->canvas, area_take_top(area, 1), 0);
     uint64_t start = baseline.window.end - MIN(baseline.window.length, baseline.window.end);
-    if (baseline.to_rest)
-        pen_text(&pen, STYLE_PLAIN, " In all: ");
-    else
-        pen_printf(&pen, STYLE_PLAIN,
-                   " Against %s to %s: ", start ? number_duration(start).text : "0",
+    if (!baseline.to_rest)
+        pen_printf(&pen, STYLE_PLAIN, " Baseline %s to %s ·",
+                   start ? number_duration(start).text : "0",
                    number_duration(baseline.window.end).text);
     if (!view->diff) {
-        pen_text(&pen, STYLE_FAINT, "the tree, the functions and the flame graph compare");
+        pen_text(&pen, STYLE_FAINT, " this view does not compare");
         return;
     }
+    pen_text(&pen, STYLE_PLAIN, " Total ");
     pen_text(&pen, change_style(view->diff->total),
              change_phrase(view->diff->total, view_unit(view)).text);
     if (pen_room(&pen) > 16 && view->query.view != VIEW_FLAME)

@@ -77,6 +77,11 @@ void browser_receive(struct browser *browser)
     SCOPED(view_destroy) struct view *before = browser->view;
     browser->view = update.view;
     browser->answered = update.query_serial;
+    /* The engine has found the function that the command line named. */
+    if (browser->query.function_name && browser->view->query.function) {
+        browser->query.function = browser->view->query.function;
+        free(TAKE(browser->query.function_name));
+    }
     browser->needs_layout = true;
     pane_arrive(browser, before);
 }

@@ -24,7 +24,7 @@ struct browser {
     struct terminal *terminal;
     struct engine *engine;
     bool owns_engine; /* it was opened from the screen */
-    bool has_stopped_loading;
+    bool has_stopped_loading, has_annotated;
     bool is_done;
 
     struct query query;

@@ -13,6 +13,13 @@ static uint64_t history_of(const struct view *view)
     return view->history_end - view->history_start;
 }
 
+static void show_window(struct browser *browser)
+{
+    if (!browser->query.window.end)
+        trail_drop(&browser->trail, STEP_SETS_RANGE);
+    browser_ask(browser);
+}
+
 bool time_window_is_paused(const struct browser *browser)
 {
     return browser->status.collecting && browser->view->query.window.end;
@@ -22,7 +29,7 @@ void time_window_pause(struct browser *browser)
 {
     struct window *window = &browser->query.window;
     window->end = window->end ? 0 : MAX(browser->view->sums.end, 1);
-    browser_ask(browser);
+    show_window(browser);
 }
 
 void time_window_resize(struct browser *browser)
@@ -38,7 +45,7 @@ void time_window_resize(struct browser *browser)
     window->length = next < ARRAY_LENGTH(lengths) && lengths[next] <= longest ? lengths[next] : 0;
     if (!window->length && !browser->status.collecting)
         window->end = 0;
-    browser_ask(browser);
+    show_window(browser);
 }
 
 void time_window_earlier(struct browser *browser)
@@ -57,7 +64,7 @@ void time_window_earlier(struct browser *browser)
         browser_say(browser, STYLE_PLAIN, "This is the start of the history.");
         return;
     }
-    browser_ask(browser);
+    show_window(browser);
 }
 
 void time_window_later(struct browser *browser)
@@ -70,14 +77,14 @@ void time_window_later(struct browser *browser)
     window->end = browser->view->sums.end + window->length;
     if (!window->length || window->end >= browser->view->history_end)
         window->end = 0;
-    browser_ask(browser);
+    show_window(browser);
 }
 
 void time_window_forget(struct browser *browser)
 {
     engine_forget(browser->engine);
     browser->query.window.end = 0;
-    browser_ask(browser);
+    show_window(browser);
     browser_say(browser, STYLE_PLAIN, "The history starts afresh.");
 }
 

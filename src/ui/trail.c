@@ -38,25 +38,26 @@ static struct trail_step step_from(const struct query *query)
                                query->window};
 }
 
-void trail_visit(struct browser *browser, enum view_kind view, const struct row *row)
+void trail_visit(struct browser *browser, enum view_kind view, uint64_t function, const char *name)
 {
     struct query *query = &browser->query;
-    query->selected = row->id;
+    query->selected = rows_selected(browser)->id;
     struct trail_step step = step_from(query);
     step.kind = STEP_VISITS;
-    step.label = name_shorten(row_key(row, SORT_SYMBOL)->text, LONGEST_NAME, NULL, 0);
+    SCOPED(free) char *shortened = name_shorten(name, LONGEST_NAME, NULL, 0);
+    step.label = xasprintf(view == VIEW_ANNOTATE ? "code of %s" : "%s", shortened);
     VEC_PUSH(&browser->trail.steps, step);
     query->view = view;
-    query->function = row->function;
+    query->function = function;
     query->selected = 0;
     browser_ask(browser);
 }
 
-void trail_drop_visits(struct trail *trail)
+void trail_drop(struct trail *trail, enum step_kind kind)
 {
     size_t kept = 0;
     VEC_FOR_EACH (step, &trail->steps) {
-        if (step->kind == STEP_VISITS)
+        if (step->kind == kind)
             free(step->label);
         else
             trail->steps.items[kept++] = *step;

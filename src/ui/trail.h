@@ -1,14 +1,16 @@
 /* The breadcrumb: each drill, filter or range of time is a step, and going back undoes the last. */
 #pragma once
 
-#include "model/view.h"
+#include "model/query.h"
 #include "ui/terminal/canvas.h"
 
 struct browser;
 
+enum step_kind { STEP_FILTERS, STEP_VISITS, STEP_SETS_RANGE };
+
 struct trail_step {
     char *label;
-    enum { STEP_FILTERS, STEP_VISITS, STEP_SETS_RANGE } kind;
+    enum step_kind kind;
     /* As they were before it: */
     size_t filter_count;
     enum view_kind view;
@@ -27,11 +29,11 @@ void trail_deinit(struct trail *trail);
 
 /* Adds, as one step, those terms that the query lacks. Returns whether there were any. */
 bool trail_add_filters(struct browser *browser, const string_list *terms);
-/* Goes to a view of the row's function. */
-void trail_visit(struct browser *browser, enum view_kind view, const struct row *row);
-/* Forgets such steps, when the user leaves by another way. */
-void trail_drop_visits(struct trail *trail);
+/* Goes to a view of the function with this key. */
+void trail_visit(struct browser *browser, enum view_kind view, uint64_t function, const char *name);
 void trail_add_range(struct browser *browser, struct window window);
+/* Forgets the visits or the ranges, when the user has left them by another way. */
+void trail_drop(struct trail *trail, enum step_kind kind);
 /* Undoes steps until `count` are left. */
 void trail_go_back(struct browser *browser, size_t count);
 /* Opens the prompt whose text filters as it is typed. */

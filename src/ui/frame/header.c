@@ -57,6 +57,8 @@ static void add_health(const struct browser *browser, struct phrases *phrases)
     if (sums->tally.throttled)
         phrases_add(phrases, RIGHT, 9, STYLE_WARNING, "%s throttled",
                     number_grouped(sums->tally.throttled).text);
+    if (browser->status.awaits_names)
+        phrases_add(phrases, RIGHT, 7, STYLE_WARNING, "fetching names");
     if (header_leaves_health(browser))
         return;
     int whole = header_whole_percent(browser->view);

@@ -49,7 +49,8 @@
     X(VIEW_FLAME, VIEW, "view-flame", "Flame graph")                                               \
     X(VIEW_TIMELINE, VIEW, "view-timeline", "Timeline: heat over time, to choose a range from")    \
     X(VIEW_COUNTERS, VIEW, "view-counters", "Counters: rates, metrics and their history")          \
-    X(VARY, VIEW, "vary", "Vary the view: invert calls, split lanes or counters")                  \
+    X(VARY, VIEW, "vary", "Vary the view: invert, split, source or assembly")                      \
+    X(ANNOTATE, VIEW, "annotate", "The function's source and assembly")                            \
     X(DETAILS, VIEW, "details", "Details of the row and of the run")                               \
     X(OUTPUT, VIEW, "output", "The launched command's output")                                     \
     X(OPTIONS, DISPLAY, "options", "Choose levels, columns and order")                             \

@@ -113,7 +113,7 @@ static int width_of(const struct view *view, enum column_id id, size_t repeat, i
     if (id == COLUMN_BAR && is_wide)
         return screen_width / 10;
     int heading = columns_of(heading_of(view, id, repeat));
-    return MAX(columns[id].width, MIN(heading, is_wide ? MOST_HEADING_WIDTH : screen_width / 7));
+    return MAX(columns[id].width, MIN(heading, is_wide ? MOST_HEADING_WIDTH : screen_width / 6));
 }
 
 struct column_layout columns_lay_out(const struct browser *browser, int width)

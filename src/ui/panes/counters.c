@@ -72,10 +72,12 @@ static void draw_row(struct pen pen, const struct counter_row *row, const int wi
     SCOPED_VALUE(arena_deinit) struct arena arena = {0};
     pen_split(&pen, 1);
     for (enum field field = 0; field < FIELD_COUNT; field++) {
-        /* With no count to show it, the rate's place tells why there is none. */
-        enum field shown = field == RATE && !widths[COUNT] && isnan(row->value) ? COUNT : field;
+        if (field == COUNT && isnan(row->value)) {
+            pen_text(&pen, STYLE_FAINT, row->value_text);
+            return;
+        }
         draw_field(&pen, field, widths[field], field_style(row, field),
-                   field_text(row, shown, &arena));
+                   field_text(row, field, &arena));
     }
     pen.end = MIN(pen.end, pen.x + 2 * COUNTER_HISTORY_POINTS);
     pen_sparkline(&pen, STYLE_BAR, row->history.points, row->history.count, row->history.top);

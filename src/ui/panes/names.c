@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { DEEPEST_KEPT = 3 };
+enum { DEEPEST_KEPT = 3, LEAST_WIDTH_FOR_TAIL = 14 };
 
 /* The bytes that start `text` and are no bracket: one, or all of an operator such as "operator<<".
  */
@@ -48,7 +48,7 @@ static char *cut_middle(const char *name, int width)
 {
     if (columns_of(name) <= width)
         return xstrdup(name);
-    int tail = width / 3;
+    int tail = width < LEAST_WIDTH_FOR_TAIL ? 0 : width / 3;
     return xasprintf("%.*s…%s", (int)columns_prefix(name, width - 1 - tail), name,
                      columns_suffix(name, tail));
 }

@@ -3,8 +3,9 @@
 #include "ui/frame/header.h"
 #include "ui/panes/rows.h"
 
-const struct pane *const panes[] = {&tree_pane,     &functions_pane, &calls_pane, &flame_pane,
-                                    &timeline_pane, &counters_pane,  &focus_pane, NULL};
+const struct pane *const panes[] = {&tree_pane,  &functions_pane, &calls_pane,
+                                    &flame_pane, &timeline_pane,  &counters_pane,
+                                    &focus_pane, &annotate_pane,  NULL};
 
 static const struct pane *pane_of_rows(const struct browser *browser)
 {
@@ -45,7 +46,7 @@ void pane_switch(struct browser *browser, const struct pane *pane)
     const struct row *row = rows_selected(browser);
     if (row && row->function && browser->query.selected)
         browser->query.function = row->function;
-    trail_drop_visits(&browser->trail);
+    trail_drop(&browser->trail, STEP_VISITS);
     browser->query.view = pane->kind;
     browser_ask(browser);
 }
@@ -60,8 +61,8 @@ void pane_draw_empty(struct browser *browser, struct area area)
     const struct view *view = browser->view;
     const char *text = "No samples in this stretch of time.";
     if (view->sums.shown_samples)
-        text = view->query.view == VIEW_FOCUS ? "The function is in none of these samples."
-                                              : "Nothing to show here.";
+        text = !pane_shown(browser)->tab ? "The function is in none of these samples."
+                                         : "Nothing to show here.";
     else if (view->sums.samples)
         text = "No sample passes the filters.";
     else if (browser->status.collecting && !view->query.window.end)

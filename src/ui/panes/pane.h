@@ -23,7 +23,7 @@ struct pane {
 };
 
 extern const struct pane tree_pane, functions_pane, calls_pane, flame_pane, timeline_pane,
-    counters_pane, focus_pane;
+    counters_pane, focus_pane, annotate_pane;
 
 /* In the order of their tabs, then NULL. */
 extern const struct pane *const panes[];

@@ -187,6 +187,22 @@ static void invert(struct browser *browser, const struct row *row)
     browser_ask(browser);
 }
 
+static void annotate(struct browser *browser, const struct row *row)
+{
+    if (browser->query.baseline.to_rest) {
+        browser_say(browser, STYLE_PLAIN, "Open one of the two files to see its code.");
+        return;
+    }
+    if (!row->function) {
+        browser_say(browser, STYLE_PLAIN, "Move to a function to see its source and assembly.");
+        return;
+    }
+    if (!browser->has_annotated)
+        browser->query.annotate_mode = ANNOTATE_SOURCE;
+    browser->has_annotated = true;
+    trail_visit(browser, VIEW_ANNOTATE, row->function, row_key(row, SORT_SYMBOL)->text);
+}
+
 void rows_act(struct browser *browser, enum action action)
 {
     const struct row *row = rows_selected(browser);
@@ -206,6 +222,9 @@ void rows_act(struct browser *browser, enum action action)
     case ACTION_RIGHT:
         if (row->open)
             rows_select(browser, index + 1);
+        /* No samples land in it, so it has none to open into callers. */
+        if (!row->self && row->kind == ROW_KEYS && leads_to_focus(browser->view, row))
+            rows_act(browser, ACTION_DRILL);
         fold(browser, row, true);
         break;
     case ACTION_EXPAND:
@@ -222,13 +241,16 @@ void rows_act(struct browser *browser, enum action action)
     case ACTION_DRILL:
     case ACTION_ONLY:
         if (action == ACTION_DRILL && leads_to_focus(browser->view, row)) {
-            trail_visit(browser, VIEW_FOCUS, row);
+            trail_visit(browser, VIEW_FOCUS, row->function, row_key(row, SORT_SYMBOL)->text);
             break;
         }
         if (row->kind != ROW_MORE && (action == ACTION_ONLY || browser->query.view != VIEW_FOCUS))
             keep_only(browser, row);
         if (browser->query.view != VIEW_FLAME)
             fold(browser, row, true);
+        break;
+    case ACTION_ANNOTATE:
+        annotate(browser, row);
         break;
     case ACTION_HOT_PATH:
         browser->query.hot_path = browser->view->diff ? 0 : row->id;
@@ -267,6 +289,9 @@ void rows_hint_drill(struct hints *hints)
                   view->query.view == VIEW_FOCUS ? "go there" : "calls");
     else if (row && row->key_count && view->query.view != VIEW_FOCUS)
         hints_add(hints, HINT_MAIN, ACTION_DRILL, "drill");
+    if (row && row->function && !view->query.baseline.to_rest)
+        hints_add(hints, view->query.view == VIEW_FOCUS ? HINT_MAIN : HINT_USEFUL, ACTION_ANNOTATE,
+                  "code");
 }
 
 void rows_hint(struct hints *hints)

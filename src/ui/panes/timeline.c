@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PERCENT_WIDTH = 7, COLUMNS_PER_LABEL = 10 };
+enum { PERCENT_WIDTH = 7, COLUMNS_PER_LABEL = 10, HEIGHTS = 7, HEATS = 5 };
 
 static const enum sort_key lane_keys[] = {SORT_COMM, SORT_PID, SORT_TID, SORT_CPU};
 
@@ -90,21 +90,31 @@ static void click_strip(struct browser *browser, size_t left_edge)
     mark(browser);
 }
 
+/* A row's heat, with that of the last column over the part of it that has passed. */
+static float *heat_of(const struct view *view, size_t row)
+{
+    const struct timeline *timeline = view->timeline;
+    uint32_t last = timeline->column_count - 1;
+    float *heat = xmemdup(timeline_lane(timeline, row), timeline->column_count * sizeof *heat);
+    uint64_t passed = view->history_end - timeline->start - last * timeline->step;
+    heat[last] *= (float)timeline->step / (float)MAX(passed, 1);
+    return heat;
+}
+
 static void draw_strip(struct browser *browser, struct pen pen, size_t row, float highest)
 {
-    static const uint32_t shapes[] = {U'░', U'▒', U'▒', U'▓', U'█'};
     const struct timeline *timeline = browser->view->timeline;
-    const float *heat = timeline_lane(timeline, row);
+    SCOPED(free) float *heat = heat_of(browser->view, row);
     struct columns marked = marked_columns(browser);
     int start = pen.x;
     for (uint32_t column = 0; column < timeline->column_count; column++) {
         /* The root keeps a small lane's changes visible beside a large one. */
         double share = highest > 0 ? sqrt((double)heat[column] / highest) : 0;
-        size_t level = MIN((size_t)(share * ARRAY_LENGTH(shapes)), ARRAY_LENGTH(shapes) - 1);
+        share = fmin(share, 0.999);
         bool is_marked =
             row == browser->list.selected && column >= marked.first && column <= marked.last;
-        pen_repeat(&pen, is_marked ? STYLE_SELECTED : STYLE_HEAT_1 + (unsigned)level,
-                   share > 0 ? shapes[level] : ' ', 1);
+        pen_repeat(&pen, is_marked ? STYLE_SELECTED : STYLE_HEAT_1 + (unsigned)(share * HEATS),
+                   share > 0 ? U'▁' + (uint32_t)(share * HEIGHTS) : ' ', 1);
     }
     VEC_PUSH(&browser->zones, (struct zone){pen_trace(&pen, start), click_strip, (size_t)start});
 }
@@ -202,8 +212,8 @@ static void draw(struct browser *browser, struct area area)
     struct area foot = area_take_bottom(&area, 1);
     struct pen all = begin_line(browser, &area, "", "All");
     all.end = MIN(all.end, all.x + (int)timeline->column_count);
-    pen_sparkline(&all, STYLE_BAR, timeline_lane(timeline, view->rows.count),
-                  timeline->column_count, 0);
+    SCOPED(free) float *heat = heat_of(view, view->rows.count);
+    pen_sparkline(&all, STYLE_BAR, heat, timeline->column_count, 0);
     draw_labels(timeline, begin_line(browser, &area, "", ""));
     draw_ruler(browser,
                begin_line(browser, &area, "Window", sort_keys[view->keys.keys[0]].heading));

@@ -1,5 +1,6 @@
 /* All that is known of the selected row, and of the run. */
 #include "base/number.h"
+#include "model/annotation.h"
 #include "model/counters/summary.h"
 #include "model/unit.h"
 #include "ui/frame/header.h"
@@ -97,10 +98,13 @@ static void add_run(struct sheet *sheet, const struct browser *browser)
 static void fill(struct browser *browser, struct sheet *sheet)
 {
     const struct view *view = browser->view;
-    if (rows_selected(browser))
+    if (rows_selected(browser) && !view->annotation)
         add_row(sheet, view, rows_selected(browser));
-    if (view->advice.count || view->notices.count)
+    size_t remarks = view->annotation ? view->annotation->remarks.count : 0;
+    if (remarks || view->advice.count || view->notices.count)
         sheet_add_heading(sheet, "Good to know");
+    for (size_t i = 0; i < remarks; i++)
+        add_warning(sheet, NULL, view->annotation->remarks.items[i]);
     VEC_FOR_EACH (advice, &view->advice)
         add_warning(sheet, NULL, *advice);
     VEC_FOR_EACH (notice, &view->notices)

@@ -109,7 +109,7 @@ static void refill(struct browser *browser, int width, int height)
     sheet->arena = (struct arena){0};
     sheet->width = sheet->kind->most_width ? MIN(width, sheet->kind->most_width) : width;
     sheet->kind->fill(browser, sheet);
-    if (sheet->kind->most_width)
+    if (sheet->width < width)
         height = MIN(height, (int)sheet->lines.count);
     scroller_fit(scroller, sheet->lines.count, height);
     if (sheet->kind->follows_end && was_at_end)

@@ -52,8 +52,8 @@ static void compose_farewell(struct buffer *farewell)
 {
     if (key_mouse)
         buffer_add_text(farewell, "\033[?1006;1000l");
-    const char *parts[] = {exit_attribute_mode, cursor_normal, keypad_local,
-                           exit_ca_mode ? exit_ca_mode : clear_screen};
+    const char *parts[] = {exit_attribute_mode, keypad_local,
+                           exit_ca_mode ? exit_ca_mode : clear_screen, cursor_normal};
     for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
         if (parts[i]) /* "$<" starts a delay, which only tputs would understand. */
             buffer_add(farewell, parts[i], strcspn(parts[i], "$"));
@@ -140,9 +140,18 @@ struct error *terminal_enter(struct terminal *terminal, const struct theme *them
     return NULL;
 }
 
-void terminal_leave(struct terminal *terminal)
+/* Some terminals bring back a hidden cursor as they return to the main screen. */
+static void end_curses(void)
 {
     endwin();
+    if (cursor_normal)
+        putp(cursor_normal);
+    fflush(stdout);
+}
+
+void terminal_leave(struct terminal *terminal)
+{
+    end_curses();
     delscreen(TAKE(terminal->screen));
     signals_release();
 }
@@ -155,7 +164,7 @@ void terminal_waits(const struct terminal *terminal, struct pollfd waits[TERMINA
 
 static void stop(struct terminal *terminal, pid_t whom)
 {
-    endwin();
+    end_curses();
     signals_stop(whom);
     refresh();
     follow_size(terminal);
