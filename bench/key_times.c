@@ -43,7 +43,7 @@ static const struct key {
     {"calls: invert", "v", QUERY_MS},
     {"calls: top down", "v", QUERY_MS},
     {"view 4, flame", "4", QUERY_MS},
-    {"flame: up", "k", MOVE_MS},
+    {"flame: down", "j", MOVE_MS},
     {"flame: zoom", "+", QUERY_MS},
     {"flame: search", "fstep_7\r", QUERY_MS},
     {"flame: reset", "r", QUERY_MS},

@@ -52,13 +52,20 @@ void browser_deinit(struct browser *browser)
 
 void browser_ask(struct browser *browser)
 {
+    browser->has_unsent_changes = true;
+}
+
+void browser_send(struct browser *browser)
+{
+    if (!browser->has_unsent_changes)
+        return;
     browser->asked = engine_set_query(browser->engine, &browser->query);
-    browser->missed_view = false;
+    browser->has_unsent_changes = browser->missed_view = false;
 }
 
 bool browser_is_current(const struct browser *browser)
 {
-    return browser->answered == browser->asked;
+    return !browser->has_unsent_changes && browser->answered == browser->asked;
 }
 
 void browser_receive(struct browser *browser)

@@ -29,7 +29,8 @@ struct browser {
 
     struct query query;
     uint64_t asked, answered; /* the serials of `query`, and of the one that `view` answers */
-    struct view *view;        /* NULL only until the first answer */
+    bool has_unsent_changes;
+    struct view *view; /* NULL only until the first answer */
     struct engine_status status;
     uint64_t hold_until; /* rows keep their order while the user moves among them; or 0 */
     bool missed_view;    /* one was dropped during the hold */
@@ -61,8 +62,9 @@ struct browser {
 void browser_start(struct browser *browser, struct engine *engine, const struct query *query);
 void browser_deinit(struct browser *browser);
 
-/* Sends the query, after a change to it. */
+/* Notes a change to the query. browser_send then sends it, once for a whole burst of keys. */
 void browser_ask(struct browser *browser);
+void browser_send(struct browser *browser);
 /* Whether the view answers the query, so that a key acts on the rows that it was meant for. */
 bool browser_is_current(const struct browser *browser);
 /* Takes the engine's news. */

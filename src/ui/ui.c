@@ -75,6 +75,7 @@ static struct error *browse(struct browser *browser)
     while (!browser->is_done) {
         uint64_t deadline = browser_tick(browser);
         frame_draw(browser);
+        browser_send(browser);
         terminal_show(browser->terminal, &browser->canvas);
         TRY(await_news(browser, deadline));
     }
