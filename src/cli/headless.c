@@ -184,6 +184,8 @@ struct error *headless_run(const struct headless_job *job, struct headless_resul
 
     if (job->settings)
         error = query_settings_apply_time(job->settings, result->store, job->query);
+    if (!error && job->settings)
+        error = query_settings_apply_clock(job->settings, result->store, job->query);
     if (!error)
         error = format_save(job->output.format, job->output.path, job->keep_old, result->store,
                             job->query);

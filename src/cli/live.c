@@ -15,7 +15,7 @@ struct settings {
 
 static struct error *show(struct settings *settings, char **command, struct query *query)
 {
-    if (settings->query.times[0].is_set || settings->query.times[1].is_set)
+    if (settings->query.spans.count)
         return error_usage(
             "--time needs data that is complete; on the live screen, w, [ and ] choose the time");
     SCOPED(ui_destroy) struct ui *ui = NULL;
@@ -25,6 +25,9 @@ static struct error *show(struct settings *settings, char **command, struct quer
     settings->sampling.live.child_output = CHILD_OUTPUT_KEPT;
     SCOPED(engine_destroy) struct engine *engine = NULL;
     TRY(sampling_start(&settings->sampling, command, &engine));
+    if (settings->query.clock > CLOCK_ON_CPU)
+        query->event = (uint16_t)(engine_take(engine).status.off_cpu_event +
+                                  (settings->query.clock == CLOCK_WALL));
     return ui_run(ui, engine, query);
 }
 
@@ -49,6 +52,7 @@ static struct error *monitor(struct settings *settings, int argc, char **argv)
 {
     char **command;
     TRY(options_parse(&live_command, argc, argv, settings, &command));
+    sampling_settle_clock(&settings->sampling, &settings->query);
     SCOPED_VALUE(query_deinit) struct query query;
     query_init_for_screen(&query);
     query_settings_apply(&settings->query, &query);

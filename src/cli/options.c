@@ -8,6 +8,7 @@
 
 #include <getopt.h>
 #include <string.h>
+#include <unistd.h>
 
 struct error *option_set_true(void *field, const char *value)
 {
@@ -195,10 +196,18 @@ bool options_name_a_file(const struct command *command, int argc, char **argv)
 {
     SCOPED_VALUE(syntax_deinit) struct syntax syntax = syntax_of(command);
     optind = 0;
-    for (int code; (code = next_flag(&syntax, argc, argv)) != -1;)
+    bool all_known = true;
+    for (int code; (code = next_flag(&syntax, argc, argv)) != -1;) {
         if (code == '?' && (optopt == 'i' || text_after(argv[optind - 1], "--input")))
             return true;
-    return optind < argc && strcmp(argv[optind - 1], "--") != 0;
+        all_known &= code != '?';
+    }
+    if (optind == argc || strcmp(argv[optind - 1], "--") == 0)
+        return false;
+    /* After an unknown flag, the next word may be just its value. */
+    for (char **word = argv + optind; !all_known && *word && strcmp(*word, "--") != 0; word++)
+        all_known = access(*word, F_OK) == 0 || strcmp(*word, "-i") == 0;
+    return all_known;
 }
 
 struct error *options_parse(const struct command *command, int argc, char **argv, void *settings,

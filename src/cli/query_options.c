@@ -59,6 +59,19 @@ static struct error *parse_percentage(void *field, const char *value)
     return NULL;
 }
 
+static struct error *parse_clock(void *field, const char *value)
+{
+    static const char *const names[] = {
+        [CLOCK_ON_CPU] = "cpu", [CLOCK_OFF_CPU] = "off", [CLOCK_WALL] = "wall"};
+    for (enum clock_choice clock = CLOCK_ON_CPU; clock < ARRAY_LENGTH(names); clock++) {
+        if (strcasecmp(value, names[clock]) == 0) {
+            *(enum clock_choice *)field = clock;
+            return NULL;
+        }
+    }
+    return error_usage("'%s' is not cpu, off or wall", value);
+}
+
 static struct error *parse_times(void *field, const char *value)
 {
     return time_spans_parse(field, value);
@@ -82,6 +95,8 @@ const struct option_spec query_options[] = {
     {"percent-limit", 0, "N", option_percent, AT(percent_limit), "hide rows below N percent"},
     {"time", 0, "START,END", parse_times, AT(spans),
      "keep only this time, in seconds or percent; either may be left out"},
+    {"clock", 0, "CLOCK", parse_clock, AT(clock),
+     "with --off-cpu data, show time on the cpu, off it, or wall for both"},
     {"children", 0, NULL, option_choose_yes, AT(totals), "also show totals, which include callees"},
     {"no-children", 0, NULL, option_choose_no, AT(totals),
      "show only the time in each function itself"},
@@ -154,6 +169,22 @@ struct error *query_settings_apply_time(const struct query_settings *settings,
         return error_new("--time lies outside the profile, which covers %.3f to %.3f seconds",
                          (double)store->start / 1e9, (double)store->end / 1e9);
     query->window = (struct window){end, end - start};
+    return NULL;
+}
+
+struct error *query_settings_apply_clock(const struct query_settings *settings,
+                                         const struct store *store, struct query *query)
+{
+    if (settings->clock == CLOCK_UNSAID)
+        return NULL;
+    int event = settings->clock == CLOCK_ON_CPU
+                    ? 0
+                    : store_find_event(store, settings->clock == CLOCK_WALL ? EVENT_WALL_CLOCK
+                                                                            : EVENT_OFF_CPU);
+    if (event < 0)
+        return error_new("this profile has no such clock; record it with --off-cpu, and with no -e "
+                         "but cpu-clock");
+    query->event = (uint16_t)event;
     return NULL;
 }
 

@@ -6,17 +6,17 @@
 #include "formats/format.h"
 #include "model/time_span.h"
 
+enum clock_choice { CLOCK_UNSAID, CLOCK_ON_CPU, CLOCK_OFF_CPU, CLOCK_WALL };
+
 struct query_settings {
+    enum clock_choice clock;
     struct key_list levels;
     enum choice hierarchy, absolute, inlines, totals;
     bool full_names;
     string_list filters;
     double percent_limit;
     struct view_settings views;
-    union {
-        struct time_spans spans;
-        struct time_point times[2]; /* the first of them */
-    };
+    struct time_spans spans;
 };
 
 extern const struct option_spec query_options[];
@@ -27,6 +27,10 @@ void query_settings_apply(const struct query_settings *settings, struct query *q
 /* Turns --time into the query's window, once it is known what time the store covers. */
 struct error *query_settings_apply_time(const struct query_settings *settings,
                                         const struct store *store, struct query *query);
+
+/* Turns --clock into the query's event. */
+struct error *query_settings_apply_clock(const struct query_settings *settings,
+                                         const struct store *store, struct query *query);
 
 /* The query that the screen starts from: a nested tree with relative percentages. */
 void query_init_for_screen(struct query *query);

@@ -47,6 +47,7 @@ static struct error *record(struct settings *settings, int argc, char **argv, in
 {
     char **command;
     TRY(options_parse(&record_command, argc, argv, settings, &command));
+    sampling_settle_clock(&settings->sampling, &settings->query);
     SCOPED_VALUE(query_deinit) struct query query;
     SCOPED(free) char *usual_path = NULL;
     struct headless_job job = {.keep_old = true,

@@ -42,8 +42,10 @@ static struct error *show(struct settings *settings)
     engine = input.engine;
     const struct store *store = input.store;
     query_settings_apply(&settings->query, &query);
-    if (store)
+    if (store) {
         TRY(query_settings_apply_time(&settings->query, store, &query));
+        TRY(query_settings_apply_clock(&settings->query, store, &query));
+    }
     return ui_run(ui, engine, &query);
 }
 

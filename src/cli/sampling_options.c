@@ -82,6 +82,7 @@ const struct option_spec sampling_options[] = {
     {"call-graph", 0, "METHOD", parse_call_graph, AT(live.call_graph),
      "auto (whole stacks; the default), fp, dwarf[,BYTES], lbr or none"},
     {"stacks", 'g', NULL, ignore, 0, "take call stacks, which is the default"},
+    {"off-cpu", 0, NULL, option_set_true, AT(live.off_cpu), "also measure where threads wait"},
     {"counters", 0, "EVENT,...", option_text, AT(live.counters), "count these for the panels"},
     {"duration", 0, "SECS", option_duration, AT(engine.duration), "stop after this long"},
     {"delay", 'd', "SECS", parse_refresh, AT(engine.refresh),
@@ -105,6 +106,13 @@ void sampling_settings_deinit(struct sampling_settings *settings)
 {
     target_deinit(&settings->live.target);
     string_list_deinit(&settings->live.events);
+}
+
+void sampling_settle_clock(struct sampling_settings *settings, struct query_settings *query)
+{
+    settings->live.off_cpu |= query->clock == CLOCK_OFF_CPU || query->clock == CLOCK_WALL;
+    if (settings->live.off_cpu && query->clock == CLOCK_UNSAID)
+        query->clock = CLOCK_OFF_CPU;
 }
 
 struct error *sampling_start(struct sampling_settings *settings, char **command,

@@ -16,6 +16,9 @@ extern const struct option_spec symbols_flags[];
 
 void sampling_settings_deinit(struct sampling_settings *settings);
 
+/* --off-cpu shows the waits unless --clock says otherwise, and a clock of waits needs them. */
+void sampling_settle_clock(struct sampling_settings *settings, struct query_settings *query);
+
 /* Opens the events and starts an engine on them. `command` is the words after the flags.
  * The settings must outlive the engine. */
 struct error *sampling_start(struct sampling_settings *settings, char **command,

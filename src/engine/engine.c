@@ -31,7 +31,7 @@ struct engine {
     uint64_t query_serial; /* 0 until there is a query */
     uint64_t started, next_refresh, view_cost;
     uint64_t measured_at, measured_cpu;
-    size_t shrink_above;
+    struct history_budget budget;
 
     /* Shared, under the mutex. */
     pthread_mutex_t mutex;
@@ -91,17 +91,6 @@ static void publish(struct engine *engine, bool with_view, struct store *copy)
     wakeup_signal(engine->update_fd);
 }
 
-static void bound_history(struct engine *engine)
-{
-    history_age(engine->store, &engine->query);
-    if (!engine->options.max_memory || store_bytes(engine->store) <= engine->shrink_above)
-        return;
-    /* Shrinking holds the old store and the new one at once, and growing arrays need room too. */
-    size_t limit = engine->options.max_memory;
-    replace_store(engine, history_shrink(engine->store, limit / 5, &engine->query));
-    engine->shrink_above = MAX(limit / 5 * 2, store_bytes(engine->store) / 4 * 5);
-}
-
 static void measure_own_use(struct engine *engine, uint64_t now)
 {
     if (now - engine->measured_at < NS_PER_SECOND / 2)
@@ -124,7 +113,10 @@ static void refresh(struct engine *engine)
     namer_poll(engine->source->converter->namer);
     uint64_t now = clock_now(), elapsed = now - engine->started, usual = engine->options.refresh;
     if (engine->status.live) {
-        bound_history(engine);
+        size_t shrunk = engine->budget.shrinks;
+        struct store *store = history_bound(engine->store, &engine->budget, &engine->query);
+        if (engine->budget.shrinks != shrunk)
+            replace_store(engine, store);
         measure_own_use(engine, now);
     }
     uint64_t next = (elapsed / usual + 1) * usual;
@@ -225,10 +217,13 @@ static void *run(void *argument)
     struct engine *engine = argument;
     for (;;) {
         bool collecting = engine->status.collecting;
+        const struct child *child = collecting ? engine->source->child : NULL;
         struct pollfd waits[] = {{engine->request_fd, POLLIN},
-                                 {collecting ? engine->source->fd : -1, POLLIN}};
+                                 {collecting ? engine->source->fd : -1, POLLIN},
+                                 {child ? launch_fd(child->launch) : -1, POLLIN}};
         poll(waits, ARRAY_LENGTH(waits), time_to_wait(engine));
-        bool has_news = collecting && collect(engine, waits[1].fd < 0 || waits[1].revents);
+        bool has_work = waits[1].fd < 0 || waits[1].revents || waits[2].revents;
+        bool has_news = collecting && collect(engine, has_work);
         if (has_news || !collecting)
             has_news |= awaits_names(engine);
         if (waits[0].revents) {
@@ -274,7 +269,7 @@ struct error *engine_create(struct store *store, struct source *source,
         .source = source,
         .options = *options,
         .status = {.progress = -1, .own_cpus = -1, .exit_status = -1},
-        .shrink_above = options->max_memory / 5 * 2,
+        .budget = {options->max_memory},
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .request_fd = -1,
         .update_fd = -1,

@@ -26,10 +26,11 @@ struct engine_status {
     double progress; /* 0 to 1 while a file of known size loads, else -1 */
     double own_cpus; /* that ptop itself kept busy lately, or -1 */
     bool has_command, keeps_output;
-    bool awaits_names; /* debug information is being downloaded */
-    int exit_status;   /* of a launched command that has ended, else -1 */
-    char ending[160];  /* why collection is over, such as "make exited with status 2"; or "" */
-    bool failed;       /* `ending` is an error */
+    uint16_t off_cpu_event; /* its index, if waits are collected from the start; else 0 */
+    bool awaits_names;      /* debug information is being downloaded */
+    int exit_status;        /* of a launched command that has ended, else -1 */
+    char ending[160];       /* why collection is over, such as "make exited with status 2"; or "" */
+    bool failed;            /* `ending` is an error */
 };
 
 /* All that is new since the last engine_take. The caller owns the pointers. */

@@ -50,7 +50,9 @@ struct view *export_view_in_full(const struct store *store, const struct query *
 void export_events(const struct store *store, const struct query *query, uint16_t *first,
                    uint16_t *end)
 {
-    bool all = query->fold_rule == FOLD_LEVELS;
+    /* Whoever asks for the off-CPU or the wall clock wants that alone. */
+    int off_cpu = store_find_event(store, EVENT_OFF_CPU);
+    bool all = query->fold_rule == FOLD_LEVELS && !(off_cpu > 0 && query->event >= off_cpu);
     *first = all ? 0 : query->event;
     *end = (uint16_t)MAX(*first + 1U, all ? store->events.count : 0);
 }

@@ -71,7 +71,7 @@ static void merge_slices(struct store *store, struct merge_rule rule)
     store->slices.count = kept;
 }
 
-void history_age(struct store *store, const struct query *pinning)
+static void age(struct store *store, const struct query *pinning)
 {
     struct pinned pinned = pinned_by(store, pinning);
     merge_slices(store, (struct merge_rule){pinned, USUAL_AGE_RATIO});
@@ -141,7 +141,7 @@ static size_t bytes_in_cells(const struct store *store)
     return bytes;
 }
 
-struct store *history_shrink(struct store *store, size_t bytes, const struct query *pinning)
+static struct store *shrink(struct store *store, size_t bytes, const struct query *pinning)
 {
     struct pinned pinned = pinned_by(store, pinning);
     for (uint64_t ratio = USUAL_AGE_RATIO / 4; ratio >= 8 && bytes_in_cells(store) > bytes / 3;
@@ -169,6 +169,21 @@ struct store *history_shrink(struct store *store, size_t bytes, const struct que
     if (detail != DETAIL_FULL)
         store_notice(copy, "the oldest samples lost detail to fit --max-memory; totals are exact");
     return copy;
+}
+
+struct store *history_bound(struct store *store, struct history_budget *budget,
+                            const struct query *pinning)
+{
+    age(store, pinning);
+    /* Shrinking holds both stores at once, and growing arrays need room too. What is pinned may
+     * not shrink at all, and must not make every call try again. */
+    size_t most = MAX(budget->limit / 5 * 2, budget->last_shrunk / 4 * 5);
+    if (!budget->limit || store_bytes(store) <= most)
+        return store;
+    store = shrink(store, budget->limit / 5, pinning);
+    budget->last_shrunk = store_bytes(store);
+    budget->shrinks++;
+    return store;
 }
 
 struct store *history_forget(struct store *store)

@@ -60,6 +60,7 @@ static void join_event(struct merger *merger, struct side *side, size_t index, u
     struct sampled_event *event = &store->events.items[merged];
     side->events[index] = merged;
     event->has_stacks |= own->has_stacks;
+    event->is_wall_clock |= own->is_wall_clock;
     if (event->frequency != own->frequency || event->period != own->period)
         event->frequency = event->period = 0;
     const char *unit = store_text(store, event->unit);

@@ -29,14 +29,29 @@ struct time_range window_bounds(const struct store *store, struct window window)
     return nearest.start < nearest.end ? nearest : outer;
 }
 
+/* The one event whose cells count, given twice; or the two that make up the wall clock. */
+struct event_pair {
+    uint16_t first, second;
+};
+
+static struct event_pair events_behind(const struct store *store, uint16_t event)
+{
+    bool is_sum = event < store->events.count && store->events.items[event].is_wall_clock;
+    int off_cpu = is_sum ? store_find_event(store, EVENT_OFF_CPU) : -1;
+    return off_cpu < 0 ? (struct event_pair){event, event}
+                       : (struct event_pair){0, (uint16_t)off_cpu};
+}
+
 static void select_from(struct selection *selection, const struct slice *slice,
-                        struct filter *filter, uint16_t event)
+                        struct filter *filter, struct event_pair events)
 {
     struct selection_sums *sums = &selection->sums;
-    if (event < slice->tallies.count)
-        tally_add(&sums->tally, slice->tallies.items[event]);
+    if (events.first < slice->tallies.count)
+        tally_add(&sums->tally, slice->tallies.items[events.first]);
+    if (events.second != events.first && events.second < slice->tallies.count)
+        tally_add(&sums->tally, slice->tallies.items[events.second]);
     VEC_FOR_EACH (cell, &slice->cells) {
-        if (cell->event != event)
+        if (cell->event != events.first && cell->event != events.second)
             continue;
         sums->samples += cell->samples;
         sums->period += cell->period;
@@ -55,9 +70,10 @@ void selection_init(struct selection *selection, const struct store *store,
     struct time_range range = window_bounds(store, query->window);
     *selection = (struct selection){.sums = {.start = range.start, .end = range.end}};
     SCOPED(filter_destroy) struct filter *filter = filter_create(store, query);
+    struct event_pair events = events_behind(store, query->event);
     VEC_FOR_EACH (slice, &store->slices)
         if (slice->start >= range.start && slice->end <= range.end)
-            select_from(selection, slice, filter, query->event);
+            select_from(selection, slice, filter, events);
 }
 
 void selection_deinit(struct selection *selection)

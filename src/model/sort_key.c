@@ -1,6 +1,7 @@
 #include "model/sort_key.h"
 
 #include "base/text.h"
+#include "model/cgroup_name.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -64,13 +65,25 @@ static struct key_value number_value(int64_t number, const char *detail, struct 
     }
 
 STRING_KEY(comm, task_of(point)->comm)
-STRING_KEY(cgroup, task_of(point)->cgroup)
 STRING_KEY(file, task_of(point)->file)
 STRING_KEY(dso, object_name_of(point))
 STRING_KEY(srcfile, location_of(point)->file)
 NUMBER_KEY(pid, task_of(point)->pid, store_text(point->store, task_of(point)->comm))
 NUMBER_KEY(tid, task_of(point)->tid, store_text(point->store, task_of(point)->comm))
 NUMBER_KEY(cpu, point->cell->cpu == CPU_UNKNOWN ? -1 : point->cell->cpu, "")
+
+static uint64_t identify_cgroup(const struct sample_point *point)
+{
+    return string_hash(point, task_of(point)->cgroup);
+}
+
+static struct key_value describe_cgroup(const struct sample_point *point, struct arena *arena)
+{
+    struct key_value value = text_value(point, task_of(point)->cgroup);
+    value.full_text = value.text;
+    value.text = cgroup_short_name(value.full_text, arena);
+    return value;
+}
 
 static uint64_t identify_symbol(const struct sample_point *point)
 {

@@ -27,12 +27,13 @@ struct store_indexes {
     uint64_t latest; /* the time of the last addition */
 };
 
-static void add_placeholder(struct store *store, const char *name)
+frame_id store_placeholder(struct store *store, const char *name)
 {
     string_id text = store_string(store, name);
     object_id object = store_object(store, (struct code_object){.name = text});
     frame_id frame = store_frame(store, object, 0);
     store->frames.items[frame].function = store_function(store, object, text, text);
+    return frame;
 }
 
 struct store *store_create(void)
@@ -43,8 +44,8 @@ struct store *store_create(void)
     store->indexes->text->holders = 1;
     store->slice_length = 250 * NS_PER_MS;
     store_string(store, "");
-    add_placeholder(store, "[unknown]");
-    add_placeholder(store, "[truncated]");
+    store_placeholder(store, "[unknown]");
+    store_placeholder(store, "[truncated]");
     VEC_EXTEND(&store->locations, 1);
     VEC_EXTEND(&store->stacks, 1);
     return store;
@@ -249,6 +250,14 @@ stack_id store_stack(struct store *store, stack_id parent, frame_id frame)
     stack_id id = (stack_id)VEC_PUSH(&store->stacks, {parent, frame});
     id_index_add(&store->indexes->stacks, hash, id);
     return id;
+}
+
+int store_find_event(const struct store *store, const char *name)
+{
+    VEC_FOR_EACH (event, &store->events)
+        if (strcmp(store_text(store, event->name), name) == 0)
+            return (int)(event - store->events.items);
+    return -1;
 }
 
 void store_set_fact(struct store *store, const char *name, const char *value)

@@ -110,7 +110,10 @@ struct sampled_event {
     uint64_t frequency; /* samples a second, or 0 */
     uint64_t period;    /* events a sample, or 0 */
     bool has_stacks;
+    bool is_wall_clock; /* it has no cells, and stands for the first event and EVENT_OFF_CPU */
 };
+#define EVENT_OFF_CPU "off-cpu"
+#define EVENT_WALL_CLOCK "wall-clock"
 
 /* A line of context, such as ("host", "db7"). */
 struct fact {
@@ -171,8 +174,13 @@ frame_id store_frame(struct store *store, object_id object, uint64_t offset);
 /* A frame with this function and location. Where another function has its address, as it may when
  * files are merged, it gets a made-up offset. */
 frame_id store_named_frame(struct store *store, struct frame frame);
+/* A frame, function and object all of this name, which stand for something that is no code. */
+frame_id store_placeholder(struct store *store, const char *name);
 stack_id store_stack(struct store *store, stack_id parent, frame_id frame);
 task_id store_task(struct store *store, struct task task);
+
+/* The index of the event with this name, or -1. */
+int store_find_event(const struct store *store, const char *name);
 
 /* Replaces an earlier fact of that name. */
 void store_set_fact(struct store *store, const char *name, const char *value);

@@ -7,6 +7,8 @@ enum { UNWIND_MAX_FRAMES = 4096 };
 
 /* What to ask of the kernel as perf_event_attr.sample_regs_user. */
 uint64_t unwind_register_mask(void);
+/* The mask for only the stack pointer and the instruction pointer, which come in that order. */
+uint64_t unwind_sp_pc_mask(void);
 
 /* Any part may be absent. The arrays need not be aligned. */
 struct unwind_input {

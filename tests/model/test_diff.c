@@ -220,7 +220,7 @@ TEST(a_baseline_keeps_its_edges_as_history_ages)
         add_loads(live.store, second * NS_PER_SECOND,
                   (const struct load[]){{"app;a", samples}, {NULL}});
         store_seal(live.store, (second + 1) * NS_PER_SECOND);
-        history_age(live.store, &live.query);
+        live.store = history_bound(live.store, &(struct history_budget){0}, &live.query);
     }
     assert_true(live.store->slices.count < 2000);
     assert_changes(live, "a -75.0%!\n");

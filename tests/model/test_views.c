@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "model/cgroup_name.h"
 #include "model/filter.h"
 #include "support/profile.h"
 #include "support/test.h"
@@ -197,9 +198,26 @@ TEST(text_in_a_store_is_clean_and_bounded)
     assert_int_not_equal(id, store_string(store, second));
 }
 
+TEST(a_cgroup_shows_as_its_container_or_unit)
+{
+#define ID "3f4e8a1b2c9d00112233445566778899aabbccddeeff00112233445566778899"
+    static const char *const cases[][2] = {
+        {"/system.slice/docker-" ID ".scope", "docker:3f4e8a1b2c9d"},
+        {"/docker/" ID "/init", "docker:3f4e8a1b2c9d"},
+        {"/kubepods/burstable/pod12/" ID, "container:3f4e8a1b2c9d"},
+        {"/system.slice/nginx.service/workers", "nginx.service"},
+        {"/user.slice/user@1000.service/app.slice/editor.scope", "editor.scope"},
+        {"/batch/night", "/batch/night"},
+    };
+    SCOPED_VALUE(arena_deinit) struct arena arena = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+        assert_string_equal(cgroup_short_name(cases[i][0], &arena), cases[i][1]);
+}
+
 int main(void)
 {
     return RUN_TESTS(
+        cmocka_unit_test(a_cgroup_shows_as_its_container_or_unit),
         cmocka_unit_test(levels_nest_and_functions_open_into_callers),
         cmocka_unit_test(totals_count_recursion_once),
         cmocka_unit_test(each_kind_of_term_keeps_what_it_says),

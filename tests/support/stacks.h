@@ -13,8 +13,11 @@
 NEVER_NULL PRINTF_LIKE(1, 2) char *record_stacks(const char *arguments, ...);
 #define STACKS SCOPED(free) char *
 
-/* The percentage of the period in stacks that match an extended regular expression. It sees
+/* The period in stacks that match an extended regular expression. It sees
  * "comm;outermost;...;innermost", with the kernel's frames left out unless it mentions "\[k". */
+double stacks_weight(const char *stacks, const char *pattern);
+/* The same as a percentage of the stacks that match `whole`, or of all. */
+double stacks_share_of(const char *stacks, const char *pattern, const char *whole);
 double stacks_share(const char *stacks, const char *pattern);
 
 #define assert_share(stacks, pattern, least)                                                       \

@@ -1,11 +1,14 @@
 #include "engine/events/cgroup.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <mntent.h>
 #include <string.h>
+#include <unistd.h>
 
 DEFINE_SCOPED(endmntent, FILE *)
 
@@ -40,4 +43,23 @@ struct error *cgroup_open(const struct event_host *host, const char *name, int *
         return NULL;
     return error_hint(error_errno(errno, "cannot open cgroup '%s' in %s", name, hierarchy),
                       "'cat /proc/PID/cgroup' shows a process's cgroup");
+}
+
+bool cgroup_holds(int fd, pid_t pid)
+{
+    /* The folder's path ends in the cgroup's own, which starts one of the process's. */
+    char link[32], folder[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (readlink(link, folder, sizeof folder - 1) < 0)
+        return false;
+    if (faccessat(fd, "../cgroup.procs", F_OK, 0) != 0)
+        return true;
+    SCOPED(free) char *lines = file_read_value("/proc/%d/cgroup", pid);
+    for (char *rest = lines; rest;) {
+        char *path = strstr(strsep(&rest, "\n"), ":/");
+        for (char *slash; path && (slash = strrchr(path, '/')) && slash[1]; *slash = '\0')
+            if (text_ends_with(folder, path + 1))
+                return true;
+    }
+    return false;
 }

@@ -152,6 +152,15 @@ void drain_destroy(struct drain *drain)
     free(drain);
 }
 
+void drain_add_record(struct drain *drain, struct record *record)
+{
+    if (record->sample.stack.size)
+        drain_now(drain);
+    LOCK_SCOPE(&drain->mutex);
+    record->time = clock_now();
+    record_queue_add(drain->queue, record);
+}
+
 void drain_add_stream(struct drain *drain, uint64_t id, struct stream stream)
 {
     LOCK_SCOPE(&drain->mutex);

@@ -29,5 +29,8 @@ void drain_destroy(struct drain *drain);
 
 /* Any thread may call these. A stream must be added before its event is enabled. */
 void drain_add_stream(struct drain *drain, uint64_t id, struct stream stream);
+/* Queues a record from elsewhere, as of now. One with a stack comes after all that it depends on.
+ */
+void drain_add_record(struct drain *drain, struct record *record);
 /* Moves all that has happened by now into the queue, and returns that time. */
 uint64_t drain_now(struct drain *drain);

@@ -2,6 +2,7 @@
 
 #include "engine/live/drain.h"
 #include "engine/live/toucher.h"
+#include "engine/live/waits.h"
 
 #include <string.h>
 
@@ -70,8 +71,20 @@ static void take_sample(struct intake *intake, const struct record *record)
         return;
     converter_unwind(converter, thread, record);
     converter_add(converter, thread, record, 0);
+    if (intake->off_cpu_event)
+        waits_note_running(converter, thread);
     if (converter->user.missing_address && !thread->ended_at && tid > 0)
         toucher_request(intake->toucher, tid, converter->user.missing_address);
+}
+
+static void take_fork(struct intake *intake, const struct record *record)
+{
+    scope_note_fork(intake->scope, record);
+    if (record->tid <= 0 || !scope_follows(intake->scope, record->pid, record->tid))
+        return;
+    tasks_thread(&intake->converter->tasks, record->pid, record->tid)->is_watched = true;
+    if (intake->poller)
+        wait_poller_follow(intake->poller, record->pid, record->tid, record->time);
 }
 
 void intake_record(void *context, const struct record *record)
@@ -82,6 +95,10 @@ void intake_record(void *context, const struct record *record)
         take_sample(intake, record);
         return;
     }
+    if (record->type >= RECORD_FIRST_OWN) {
+        waits_take(converter, intake->off_cpu_event, record);
+        return;
+    }
     if (record->type == PERF_RECORD_LOST && record->event == EVENT_TRACKING) {
         tasks_distrust(&converter->tasks);
         store_notice(converter->store, "processes came and went faster than they could be "
@@ -90,8 +107,6 @@ void intake_record(void *context, const struct record *record)
     }
     if (record->type == PERF_RECORD_LOST)
         intake->lost += record->lost;
-    if (record->type == PERF_RECORD_FORK)
-        scope_note_fork(intake->scope, record);
     if (record->type == PERF_RECORD_EXIT) {
         struct thread *thread = tasks_find(&converter->tasks, record->tid);
         if (thread && thread->is_watched && intake->adds_system_time)
@@ -99,7 +114,6 @@ void intake_record(void *context, const struct record *record)
         intake->saw_exit = true;
     }
     converter_apply(converter, record);
-    if (record->type == PERF_RECORD_FORK && record->tid > 0)
-        tasks_thread(&converter->tasks, record->pid, record->tid)->is_watched =
-            scope_holds(intake->scope, record->pid);
+    if (record->type == PERF_RECORD_FORK)
+        take_fork(intake, record);
 }

@@ -3,6 +3,7 @@
 
 #include "engine/live/scope.h"
 #include "engine/live/system_time.h"
+#include "engine/live/wait_poller.h"
 
 struct intake {
     struct converter *converter;
@@ -13,6 +14,8 @@ struct intake {
     struct map idle_frames; /* a kernel code_address to whether an interrupt's work starts there */
     uint64_t lost;          /* samples, as the rings have reported them */
     bool saw_exit;
+    struct wait_poller *poller; /* borrowed; NULL while waits are not collected */
+    uint16_t off_cpu_event;     /* 0 until they first are */
 };
 
 void intake_init(struct intake *intake, struct converter *converter, struct scope *scope);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "engine/counters/panels.h"
 #include "engine/live/intake.h"
+#include "engine/live/waits.h"
 #include "engine/machine.h"
 
 enum { QUEUE_LIMIT = 96 << 20 };
@@ -33,6 +34,7 @@ static struct live *live_of(struct source *source)
 static void destroy(struct source *source)
 {
     struct live *live = live_of(source);
+    wait_poller_destroy(live->intake.poller);
     sampler_destroy(live->sampler);
     record_queue_destroy(live->queue);
     panel_counters_close(live->counters);
@@ -68,6 +70,47 @@ static void watch_attached_threads(struct live *live, uint64_t now)
     system_time_look_at_all(&live->intake.system_time, converter, now);
 }
 
+/* Threads that start later are followed from their FORK; this finds the rest. */
+static void follow_waiting_threads(struct live *live)
+{
+    SCOPED_VALUE(number_set_deinit) struct number_set pids = {0};
+    scope_processes(&live->scope, &pids);
+    NUMBER_SET_FOR_EACH (pid, &pids) {
+        /* Kernel threads wait for work nearly always, and have no stack to show. */
+        struct thread_stat stat;
+        if (!procfs_thread_stat(pid, pid, &stat) || stat.is_kernel_thread)
+            continue;
+        SCOPED_VALUE(number_set_deinit) struct number_set tids = {0};
+        procfs_threads(pid, &tids);
+        NUMBER_SET_FOR_EACH (tid, &tids)
+            if (scope_follows(&live->scope, pid, tid))
+                wait_poller_follow(live->intake.poller, pid, tid, 0);
+    }
+}
+
+static struct error *collect_waits(struct live *live)
+{
+    struct intake *intake = &live->intake;
+    if (live->options->target.cpus.ranges.count)
+        return error_usage("a waiting thread is on no CPU, so --off-cpu cannot go with -C");
+    struct error *error = wait_poller_create(sampler_add_record, live->sampler, &intake->poller);
+    if (error) {
+        wait_poller_destroy(TAKE(intake->poller));
+        return error;
+    }
+    intake->off_cpu_event = waits_describe(live->source.converter->store);
+    follow_waiting_threads(live);
+    return NULL;
+}
+
+static void add_off_cpu(struct source *source)
+{
+    struct live *live = live_of(source);
+    SCOPED(error_destroy) struct error *error = live->intake.poller ? NULL : collect_waits(live);
+    if (error)
+        store_notice(source->converter->store, "%s", error->message);
+}
+
 static struct error *start(struct source *source, struct engine_status *status)
 {
     struct live *live = live_of(source);
@@ -91,6 +134,9 @@ static struct error *start(struct source *source, struct engine_status *status)
     }
     if (live->intake.adds_system_time)
         watch_attached_threads(live, store->clock_origin);
+    if (live->options->off_cpu)
+        TRY(collect_waits(live));
+    status->off_cpu_event = live->intake.off_cpu_event;
     return source->child ? launch_release(source->child->launch) : NULL;
 }
 
@@ -144,6 +190,8 @@ static void seal(struct source *source)
     converter_seal(source->converter, now);
     if (now - live->refreshed_at >= NS_PER_SECOND / 2) {
         scope_refresh(&live->scope, live->sampler, &source->converter->tasks);
+        if (live->intake.poller && (live->scope.by_user || live->options->target.cgroup))
+            follow_waiting_threads(live);
         live->refreshed_at = now;
     }
 }
@@ -152,6 +200,7 @@ static void stop(struct source *source, struct engine_status *status)
 {
     struct live *live = live_of(source);
     struct converter *converter = source->converter;
+    wait_poller_destroy(TAKE(live->intake.poller));
     sampler_stop(live->sampler);
     uint64_t now = catch_up(live), lost = sampler_lost(live->sampler);
     if (lost > live->intake.lost)
@@ -194,7 +243,7 @@ static struct error *open_everything(struct live *live)
 
 struct error *live_source_create(const struct live_options *options, struct source **out)
 {
-    static const struct source_ops ops = {start, pump, seal, stop, destroy};
+    static const struct source_ops ops = {start, pump, seal, stop, destroy, add_off_cpu};
     struct live *live = xcalloc(1, sizeof *live);
     SCOPED(source_destroy) struct source *source = &live->source;
     *source = (struct source){&ops, converter_create(&options->symbols)};

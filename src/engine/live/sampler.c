@@ -213,6 +213,11 @@ void sampler_stop(struct sampler *sampler)
         ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+void sampler_add_record(void *sampler, struct record *record)
+{
+    drain_add_record(((struct sampler *)sampler)->drain, record);
+}
+
 uint64_t sampler_flush(struct sampler *sampler)
 {
     return drain_now(sampler->drain);

@@ -32,6 +32,8 @@ void sampler_release_ended(struct sampler *sampler);
 void sampler_start(struct sampler *sampler);
 void sampler_stop(struct sampler *sampler);
 
+/* Queues a record from elsewhere; a wait_sink whose context is the sampler. */
+void sampler_add_record(void *sampler, struct record *record);
 /* Moves all that has happened by now into the queue, and returns that time. */
 uint64_t sampler_flush(struct sampler *sampler);
 

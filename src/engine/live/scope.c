@@ -108,12 +108,24 @@ bool scope_holds(struct scope *scope, pid_t pid)
     return known->number == MEMBER_YES;
 }
 
+bool scope_follows(struct scope *scope, pid_t pid, pid_t tid)
+{
+    const struct target *target = &scope->options->target;
+    if (pid == getpid() || !scope_holds(scope, pid))
+        return false;
+    if (target->cgroup)
+        return cgroup_holds(scope->cgroup_fd, pid);
+    return !target->tids.ranges.count || map_find(&scope->members, (uint64_t)pid) ||
+           number_set_has(&target->tids, (uint32_t)tid);
+}
+
 void scope_note_fork(struct scope *scope, const struct record *record)
 {
     if (scope->reach == REACH_CPUS || record->pid == record->parent.pid)
         return;
     /* Another user's child is looked at when it first runs: it may have changed user by then. */
-    if (scope_holds(scope, record->parent.pid))
+    const union map_value *parent = map_find(&scope->members, (uint64_t)record->parent.pid);
+    if (scope->by_user ? scope_holds(scope, record->parent.pid) : parent != NULL)
         map_at(&scope->members, (uint64_t)record->pid)->number = MEMBER_YES;
     else
         map_remove(&scope->members, (uint64_t)record->pid);

@@ -39,6 +39,8 @@ void scope_refresh(struct scope *scope, struct sampler *sampler, const struct ta
 void scope_note_fork(struct scope *scope, const struct record *record);
 /* Whether this process's samples count. */
 bool scope_holds(struct scope *scope, pid_t pid);
+/* Whether this thread is part of the target, wherever it runs. ptop's own never are. */
+bool scope_follows(struct scope *scope, pid_t pid, pid_t tid);
 /* Adds the processes that belong to it now. */
 void scope_processes(struct scope *scope, struct number_set *pids);
 

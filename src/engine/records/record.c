@@ -218,6 +218,11 @@ bool record_decode(const struct perf_event_attr *attr, const void *bytes, size_t
 
 #define SAMPLE_ARRAYS(X) X(counts) X(chain) X(branches) X(registers) X(stack)
 
+static bool has_sample(const struct record *record)
+{
+    return record->type == PERF_RECORD_SAMPLE || record->type >= RECORD_FIRST_OWN;
+}
+
 static size_t padded(size_t size)
 {
     return (size + 7) & ~(size_t)7;
@@ -227,7 +232,7 @@ size_t record_copy_size(const struct record *record)
 {
     size_t size = sizeof *record + (record->text ? padded(strlen(record->text) + 1) : 0);
 #define MEASURE(array) size += padded(record->sample.array.size);
-    if (record->type == PERF_RECORD_SAMPLE) {
+    if (has_sample(record)) {
         SAMPLE_ARRAYS(MEASURE)
     }
     return size;
@@ -248,7 +253,7 @@ struct record *record_copy(const struct record *record, void *room)
         copy->text = put(&rest, record->text, strlen(record->text) + 1);
 #define MOVE(array)                                                                                \
     copy->sample.array.bytes = put(&rest, record->sample.array.bytes, record->sample.array.size);
-    if (record->type == PERF_RECORD_SAMPLE) {
+    if (has_sample(record)) {
         SAMPLE_ARRAYS(MOVE)
     }
     return copy;

@@ -34,6 +34,9 @@ struct mapping_record {
     uint8_t build_id_size, build_id[20];
 };
 
+/* Types from here up are ptop's own, and have a `sample`. */
+enum { RECORD_FIRST_OWN = 1 << 16 };
+
 struct record {
     uint32_t type; /* PERF_RECORD_*; MMAP2 becomes PERF_RECORD_MMAP */
     uint16_t misc;

@@ -20,13 +20,18 @@ static void release_process(struct tasks *tasks, struct process *process)
     free(process);
 }
 
+static void release_thread(struct tasks *tasks, struct thread *thread)
+{
+    release_process(tasks, thread->process);
+    VEC_FREE(&thread->last_blocked.frames);
+    VEC_FREE(&thread->last_running.frames);
+    free(thread);
+}
+
 void tasks_deinit(struct tasks *tasks)
 {
-    MAP_FOR_EACH (entry, &tasks->threads) {
-        struct thread *thread = entry->value.pointer;
-        release_process(tasks, thread->process);
-        free(thread);
-    }
+    MAP_FOR_EACH (entry, &tasks->threads)
+        release_thread(tasks, entry->value.pointer);
     map_deinit(&tasks->threads);
     map_deinit(&tasks->processes);
 }
@@ -55,9 +60,8 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, p
     process->threads++;
     struct thread *thread = tasks_find(tasks, tid);
     if (thread)
-        release_process(tasks, thread->process);
-    else
-        thread = map_at(&tasks->threads, key_of(tid))->pointer = xmalloc(sizeof *thread);
+        release_thread(tasks, thread);
+    thread = map_at(&tasks->threads, key_of(tid))->pointer = xmalloc(sizeof *thread);
     *thread = (struct thread){.tid = tid, .process = process};
     return thread;
 }
@@ -231,8 +235,7 @@ void tasks_reap(struct tasks *tasks, uint64_t time)
     }
     VEC_FOR_EACH (thread, &ended) {
         map_remove(&tasks->threads, key_of((*thread)->tid));
-        release_process(tasks, (*thread)->process);
-        free(*thread);
+        release_thread(tasks, *thread);
     }
 }
 

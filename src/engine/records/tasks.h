@@ -14,6 +14,11 @@ struct process {
     char *cgroup;    /* NULL until it is first needed */
 };
 
+struct remembered_stack {
+    VEC(code_address) frames; /* innermost first */
+    bool whole;
+};
+
 struct thread {
     pid_t tid;
     struct process *process;
@@ -25,6 +30,10 @@ struct thread {
     uint64_t ended_at; /* or 0 */
     uint32_t task;     /* its id in the store plus one, or 0 */
     uint64_t origin;   /* for the source: the one attachment whose samples count, or 0 */
+
+    /* Kept only while waits are collected: */
+    struct remembered_stack last_blocked, last_running;
+    bool ran_last; /* the second is the newer */
 };
 
 struct tasks {

@@ -62,6 +62,7 @@ void section_events(struct table *table)
         event.frequency = table_number(table, event.frequency, UINT64_MAX);
         event.period = table_number(table, event.period, UINT64_MAX);
         event.has_stacks = table_flag(table, event.has_stacks);
+        event.is_wall_clock = table_flag(table, event.is_wall_clock);
         if (table_keeps(table))
             table_define(table, ID_EVENT, (uint32_t)VEC_PUSH(&store->events, event));
     }

@@ -13,6 +13,11 @@ uint64_t unwind_register_mask(void)
     return arch_for_machine(arch_native_machine())->sample_mask;
 }
 
+uint64_t unwind_sp_pc_mask(void)
+{
+    return UINT64_C(3) << (arch_for_machine(arch_native_machine())->sampled_ip - 1);
+}
+
 static inline uint64_t chain_entry(const struct unwind_input *input, size_t index)
 {
     struct cursor cursor = cursor_over((const uint8_t *)input->chain + 8 * index, 8);
