@@ -1,6 +1,6 @@
 # Each file is checked again only when it, or a header that it includes, has changed.
 
-LINT_DIRS := src tests bench
+LINT_DIRS := src tests bench demo
 FORMATTED := $(sort $(shell find $(LINT_DIRS) -name '*.[ch]' -o -name '*.cpp'))
 TIDIED := $(filter %.c,$(FORMATTED))
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts tests bench)
