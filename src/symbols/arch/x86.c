@@ -50,10 +50,11 @@ static bool accept_link(struct cursor *code)
            ACCEPT(code, "\x89\xe5") || ACCEPT(code, "\x8b\xec");
 }
 
-/* HotSpot's compiled methods lower the stack pointer first, then store the frame pointer. */
+/* Go and HotSpot lower the stack pointer first, then store the frame pointer. */
 static bool accept_stored_link(struct cursor *code)
 {
-    return ACCEPT(code, "\x48\x89\x6c\x24") || ACCEPT(code, "\x48\x89\xac\x24");
+    return ACCEPT(code, "\x48\x89\x2c\x24") || ACCEPT(code, "\x48\x89\x6c\x24") ||
+           ACCEPT(code, "\x48\x89\xac\x24");
 }
 
 static enum frame_state frame_state(struct cursor before, struct cursor ahead)

@@ -50,7 +50,10 @@ TEST(go)
         stacks, "^go;runtime.goexit[^;]*;(main.main.func1;)?main.worker;main.(fibonacci|sortWords)",
         70);
     assert_share(stacks, ";main.sortWords;.*runtime.mallocgc", 1);
-    assert_share(stacks, ";runtime.gcBgMarkWorker;runtime.systemstack", 0.1);
+    assert_share(stacks,
+                 "^go;runtime.goexit[^;]*;[^;]+;runtime.systemstack[^;]*;runtime.gcBgMarkWorker",
+                 0.1);
+    assert_never(stacks, "systemstack[^;]*;\\[unknown]");
 }
 
 TEST(node)

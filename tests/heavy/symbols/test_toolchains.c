@@ -21,10 +21,10 @@ static void check_stubs(void)
     SCOPED_VALUE(listing_deinit) struct listing listing;
     assert_ok(symbols_disassemble(probe.symbols, probe_code(&probe, strtoull(offset, NULL, 16)),
                                   &listing));
-    bool calls_strlen = false;
+    bool calls_memset = false;
     VEC_FOR_EACH (instruction, &listing.instructions)
-        calls_strlen |= !strcmp(instruction->target_name, "strlen@plt");
-    assert_true(calls_strlen);
+        calls_memset |= !strcmp(instruction->target_name, "memset@plt");
+    assert_true(calls_memset);
 }
 
 static void check_frames(const char *compile)
