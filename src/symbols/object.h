@@ -14,6 +14,7 @@ struct function {
     uint64_t address; /* the same place, as the linker or the runtime has it */
     uint64_t size;    /* 0 when unknown */
     bool is_named;
+    bool is_solid; /* no other function lies within it */
 };
 
 struct object;

@@ -7,7 +7,7 @@ enum {
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
     /* Aliases, labels and nested symbols can stand between a span and an address in it. */
-    MAX_LOOK_BACK = 64,
+    MAX_LOOK_BACK = 16,
 };
 
 /* A radix sort: qsort would take most of the time that a large library costs. */
@@ -55,8 +55,12 @@ size_t span_list_rank(const span_list *list, uint64_t address)
     if (!list->count)
         return 0;
     const struct span *low = list->items;
-    for (size_t left = list->count; left > 1; left -= left / 2)
+    for (size_t left = list->count; left > 1; left -= left / 2) {
+        /* Large tables are seldom in the cache, so both places that may come next are fetched. */
+        __builtin_prefetch(low + left / 4);
+        __builtin_prefetch(low + left / 2 + left / 4);
         low = low[left / 2].start <= address ? low + left / 2 : low;
+    }
     return (size_t)(low - list->items) + (low->start <= address);
 }
 

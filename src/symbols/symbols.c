@@ -56,11 +56,20 @@ struct object_info symbols_describe(struct symbols *symbols, uint32_t object)
     return info;
 }
 
-struct function_info symbols_function(struct symbols *symbols, code_address code)
+struct function_info symbols_function_in_range(struct symbols *symbols, code_address code,
+                                               struct code_range *range)
 {
     struct object *object = object_with_id(symbols, code_object(code));
-    return (object ? object->class->function(object, code_offset(code)) : function_unnamed(UNKNOWN))
-        .info;
+    struct function function =
+        object ? object->class->function(object, code_offset(code)) : function_unnamed(UNKNOWN);
+    *range = (struct code_range){code - code_offset(code) + function.start,
+                                 function.is_solid ? function.size : 0};
+    return function.info;
+}
+
+struct function_info symbols_function(struct symbols *symbols, code_address code)
+{
+    return symbols_function_in_range(symbols, code, &(struct code_range){0});
 }
 
 size_t symbols_source(struct symbols *symbols, code_address code,

@@ -75,6 +75,14 @@ struct function_info {
 };
 struct function_info symbols_function(struct symbols *symbols, code_address code);
 
+struct code_range {
+    code_address start;
+    uint64_t size;
+};
+/* The same, and a range around `code`, which may be empty, that has these names all through. */
+struct function_info symbols_function_in_range(struct symbols *symbols, code_address code,
+                                               struct code_range *range);
+
 struct source_position {
     struct function_info function;
     const char *file;

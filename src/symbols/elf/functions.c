@@ -16,12 +16,32 @@ static const struct function *known_at(const struct contents *contents, uint64_t
     return map_pointer(&contents->functions, start);
 }
 
+/* Where the next symbol after `address` starts, if that is before `end`. */
+static uint64_t clip_to_next(const span_list *list, uint64_t address, uint64_t end)
+{
+    size_t rank = span_list_rank(list, address);
+    return rank < list->count ? MIN(end, list->items[rank].start) : end;
+}
+
+static bool is_solid(const struct contents *contents, uint64_t start, uint64_t end)
+{
+    FOR_EACH_TABLE(table, contents)
+    {
+        uint64_t bias = contents_bias(contents, table);
+        if (clip_to_next(&table->sized, start - bias, end - bias) < end - bias ||
+            clip_to_next(&table->labels, start - bias, end - bias) < end - bias)
+            return false;
+    }
+    return !linkage_find_stub(contents->file, contents->arch, end - 1, &(struct stub){0});
+}
+
 /* `symbol` is NULL for code with no name. */
 static const struct function *remember(struct contents *contents, uint64_t start, uint64_t size,
                                        const char *symbol)
 {
     struct function *function = arena_alloc(&contents->arena, sizeof *function);
     *function = (struct function){.address = start, .size = size, .is_named = symbol};
+    function->is_solid = size && is_solid(contents, start, start + size);
     if (symbol) {
         function->info = demangle(&contents->arena, symbol);
     } else {
@@ -104,13 +124,6 @@ static const struct function *from_stub(struct contents *contents, uint64_t addr
         return NULL;
     SCOPED(free) char *stub_name = xasprintf("%s@plt", name);
     return remember(contents, stub.start, stub.size, stub_name);
-}
-
-/* Where the next symbol after `address` starts, if that is before `end`. */
-static uint64_t clip_to_next(const span_list *list, uint64_t address, uint64_t end)
-{
-    size_t rank = span_list_rank(list, address);
-    return rank < list->count ? MIN(end, list->items[rank].start) : end;
 }
 
 /* A symbol with no size names the code after it, but only up to the next sign of another

@@ -90,7 +90,8 @@ static struct function function_at(struct object *object, uint64_t offset)
             function = (struct function){.info = {name, name},
                                          .address = symbol->start + names->list_shift,
                                          .size = symbol->size,
-                                         .is_named = true};
+                                         .is_named = true,
+                                         .is_solid = true};
             if (text_after(name, "_R")) {
                 arena_deinit(&kernel->scratch);
                 function.info = demangle(&kernel->scratch, name);
@@ -273,6 +274,7 @@ code_address symbols_locate_kernel(struct symbols *symbols, uint64_t address)
     }
     if (!*name)
         return locate_in_core(kernel, address);
+    kernel_names_need_modules(&kernel->names);
     struct part *part = part_for(kernel, PART_MODULE, name, address, module ? module->start : 0);
     return object_code(&part->object, code_offset(address));
 }

@@ -111,13 +111,24 @@ const struct kallsyms *kernel_names_list(struct kernel_names *names)
     } else if (!options->is_recording) {
         use_list(names, RUNNING_LIST, false);
     } else if (names->place.anchor) {
-        /* perf saves a copy of the list in its cache. */
+        /* The copy in perf's cache is several times quicker to read than the kernel's own list, but
+         * may be of an earlier boot, with other modules. */
         struct build_id id = kernel_names_build_id(names);
         SCOPED(free) char *saved = debug_file_cache_path(&id, "kallsyms");
-        (void)((may_be_running(names) && use_list(names, RUNNING_LIST, !id.size)) ||
+        (void)((id.size && !names->needs_modules && use_list(names, saved, false)) ||
+               (may_be_running(names) && use_list(names, RUNNING_LIST, !id.size)) ||
                (id.size && use_list(names, saved, false)));
     }
     return &names->list;
+}
+
+void kernel_names_need_modules(struct kernel_names *names)
+{
+    if (!names->needs_modules && names->list_path && strcmp(names->list_path, RUNNING_LIST) != 0) {
+        names->tried.list = names->tried.data = false;
+        kallsyms_deinit(&names->data);
+    }
+    names->needs_modules = true;
 }
 
 const struct kallsyms *kernel_names_data(struct kernel_names *names)

@@ -24,6 +24,7 @@ struct kernel_names {
     struct kallsyms list, data; /* empty if there is none to trust */
     char *list_path;
     uint64_t list_shift;
+    bool needs_modules;
     bool is_hidden; /* the running kernel shows this user no addresses */
     char *refusal;  /* why a file that the user gave is not used, or NULL */
 
@@ -38,6 +39,8 @@ void kernel_names_deinit(struct kernel_names *names);
 struct build_id kernel_names_build_id(const struct kernel_names *names);
 bool kernel_names_match_running(struct kernel_names *names);
 const struct kallsyms *kernel_names_list(struct kernel_names *names);
+/* From now on, prefer the list that knows the modules of this boot. */
+void kernel_names_need_modules(struct kernel_names *names);
 const struct kallsyms *kernel_names_data(struct kernel_names *names);
 /* Each gives NULL if there is none. The second is /proc/kcore. */
 struct contents *kernel_names_vmlinux(struct kernel_names *names);

@@ -216,8 +216,11 @@ static bool locate(const struct frame_table *table, uint64_t address, uint64_t *
     }
     int64_t wanted = (int64_t)(address - table->index_address);
     const struct frame_index_entry *low = table->index;
-    for (size_t left = table->index_count; left > 1; left -= left / 2)
+    for (size_t left = table->index_count; left > 1; left -= left / 2) {
+        __builtin_prefetch(low + left / 4);
+        __builtin_prefetch(low + left / 2 + left / 4);
         low = low[left / 2].start <= wanted ? low + left / 2 : low;
+    }
     *start = table->index_address + (uint64_t)low->start;
     *offset = table->index_address + (uint64_t)low->record - table->address;
     return low->start <= wanted;
