@@ -1,6 +1,7 @@
 #include "ui/browser.h"
 
 #include "base/clock.h"
+#include "ui/clocks.h"
 #include "ui/dispatch.h"
 #include "ui/frame/frame.h"
 #include "ui/panes/pane.h"
@@ -91,6 +92,7 @@ void browser_receive(struct browser *browser)
     }
     browser->needs_layout = true;
     pane_arrive(browser, before);
+    clocks_arrive(browser);
 }
 
 void browser_hold(struct browser *browser)

@@ -25,6 +25,7 @@ struct browser {
     struct engine *engine;
     bool owns_engine; /* it was opened from the screen */
     bool has_stopped_loading, has_annotated;
+    bool awaits_off_cpu; /* the engine was asked to add that event */
     bool is_done;
 
     struct query query;

@@ -1,6 +1,7 @@
 #include "ui/dispatch.h"
 
 #include "ui/baseline.h"
+#include "ui/clocks.h"
 #include "ui/frame/frame.h"
 #include "ui/frame/notices.h"
 #include "ui/panes/pane.h"
@@ -141,6 +142,7 @@ static const struct handler {
     [ACTION_NEXT_EVENT] = {settings_next_event, has_events, "There is only one event."},
     [ACTION_PREVIOUS_EVENT] = {settings_previous_event, has_events, "There is only one event."},
     [ACTION_SIDE_BY_SIDE] = {settings_switch_side_by_side, has_events, "There is only one event."},
+    [ACTION_CLOCK] = {clocks_next, clocks_exist, "This run did not measure waits; --off-cpu does."},
     [ACTION_BASELINE] = {baseline_switch, has_time, "These samples have no times."},
     [ACTION_PAUSE] = {time_window_pause, can_pause, "No more data is coming."},
     [ACTION_WINDOW] = {time_window_resize, has_time, "These samples have no times."},

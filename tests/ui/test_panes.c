@@ -127,6 +127,78 @@ TEST(a_baseline_shows_what_changed)
     tty_await_absence(tty, "Change");
 }
 
+/* sum() spends 60% and 30% in a loop, and 10% in a call. */
+static struct store *store_with_code(void)
+{
+    static const struct {
+        const char *text;
+        enum code_flow flow;
+        uint32_t target, line, percent;
+    } code[] = {
+        {"xor %eax, %eax", CODE_FLOW_ON, 0, 3, 0}, {"add (%rdi), %rax", CODE_FLOW_ON, 0, 5, 60},
+        {"dec %rsi", CODE_FLOW_ON, 0, 4, 30},      {"jnz 0x1004", CODE_FLOW_BRANCH, 5, 4, 0},
+        {"call 0x2000", CODE_FLOW_CALL, 0, 6, 10}, {"ret", CODE_FLOW_RETURN, 0, 7, 0},
+    };
+    write_file("sum.c", "long sum(long *at, long n)\n{\n\tlong s = 0;\n\twhile (n--)\n"
+                        "\t\ts += *at;\n\treturn report(s);\n}\n");
+    struct store *store = profile_create();
+    string_id name = store_string(store, "sum"), callee = store_string(store, "report");
+    object_id object =
+        store_object(store, (struct code_object){store_string(store, "app"), .kind = CODE_PROGRAM});
+    task_id task = store_task(store, (struct task){1, 1, store_string(store, "app")});
+    frame_id called = store_frame(store, object, 0x2000);
+    store->frames.items[called].function = store_function(store, object, callee, callee);
+    struct stored_listing listing = {object, store_function(store, object, name, name), 0x1000,
+                                     4 * ARRAY_LENGTH(code), 0x1000};
+    SCOPED(free) char *path = realpath("sum.c", NULL);
+    for (uint32_t i = 0; i < ARRAY_LENGTH(code); i++) {
+        bool calls = code[i].flow == CODE_FLOW_CALL;
+        struct source_place place = {store_string(store, path), code[i].line};
+        VEC_PUSH(&listing.instructions, {4 * i, store_string(store, code[i].text), code[i].flow,
+                                         code[i].target, calls ? callee : 0, 0, place, place});
+        frame_id frame = store_frame(store, object, 0x1000 + 4 * i);
+        store->frames.items[frame].function = listing.function;
+        stack_id stack = store_stack(store, STACK_ROOT, frame);
+        if (code[i].percent)
+            store_add(store, 0,
+                      (struct cell){task, calls ? store_stack(store, stack, called) : stack,
+                                    .samples = code[i].percent,
+                                    .period = code[i].percent * NS_PER_MS});
+    }
+    listing_add(store, listing);
+    return store;
+}
+
+TEST(code_shows_as_source_or_assembly_and_leads_on)
+{
+    TTY tty = open_store(store_with_code());
+    tty_type(tty, "a");
+    tty_await(tty, "Move to a function");
+    tty_type(tty, "jja");
+    tty_await_selected(tty, "66.7%  60.0%     5 ");
+    tty_await_selected(tty, "s += *at;");
+    tty_type(tty, "n");
+    tty_await_selected(tty, "while (n--)");
+    tty_type(tty, "v");
+    tty_await_selected(tty, "add (%rdi), %rax");
+    tty_await(tty, "while (n--)");
+    tty_type(tty, "vjj");
+    tty_await(tty, "  66.7%  60.0%  1004 ╭→ add (%rdi), %rax\n"
+                   "  33.3%  30.0%  1008 │  dec %rsi\n"
+                   "                100c ╰↑ jnz 0x1004\n"
+                   "         10.0%  1010    call 0x2000  report\n"
+                   "                1014  ← ret\n");
+    tty_type(tty, ENTER);
+    tty_await_selected(tty, "add (%rdi)");
+    tty_type(tty, "jjj" ENTER);
+    tty_await(tty, "all › code of sum › code of report");
+    tty_type(tty, BACKSPACE);
+    tty_await_selected(tty, "call 0x2000");
+    tty_type(tty, "a");
+    tty_await_selected(tty, "sum");
+    tty_await(tty, "▾ app");
+}
+
 TEST(a_live_programs_code_shows_and_is_saved)
 {
     need_perf_events();
@@ -144,6 +216,22 @@ TEST(a_live_programs_code_shows_and_is_saved)
     tty_await_selected(again, "BURN(3 *");
 }
 
+TEST(a_key_starts_to_measure_waits_and_goes_round_the_clocks)
+{
+    need_perf_events();
+    TTY tty = tty_start(120, 30, PTOP " -d 0.1 -- sleep 600");
+    tty_await(tty, "t waits");
+    tty_type(tty, "t");
+    tty_await(tty, "[off-cpu]");
+    tty_await(tty, "Threads");
+    tty_type(tty, "2");
+    tty_await(tty, "nanosleep");
+    tty_type(tty, "t");
+    tty_await_absence(tty, "[off-cpu]");
+    tty_type(tty, "q");
+    assert_int_equal(tty_finish(tty), 0);
+}
+
 int main(void)
 {
     return RUN_TESTS(cmocka_unit_test(calls_run_from_the_top_down_or_inverted),
@@ -154,5 +242,7 @@ int main(void)
                      cmocka_unit_test(a_range_of_the_timeline_holds_for_every_view),
                      cmocka_unit_test(events_stand_side_by_side_with_their_ratio),
                      cmocka_unit_test(a_baseline_shows_what_changed),
-                     cmocka_unit_test(a_live_programs_code_shows_and_is_saved));
+                     cmocka_unit_test(code_shows_as_source_or_assembly_and_leads_on),
+                     cmocka_unit_test(a_live_programs_code_shows_and_is_saved),
+                     cmocka_unit_test(a_key_starts_to_measure_waits_and_goes_round_the_clocks));
 }

@@ -1,5 +1,6 @@
 #include "ui/frame/footer.h"
 
+#include "ui/clocks.h"
 #include "ui/dispatch.h"
 #include "ui/panes/pane.h"
 
@@ -25,6 +26,7 @@ static void add_browsing_hints(struct hints *hints)
               : browser->status.collecting ? "resume"
                                            : "newest");
     hints_add(hints, HINT_USEFUL, ACTION_OUTPUT, "output");
+    hints_add(hints, HINT_USEFUL, ACTION_CLOCK, clocks_next_name(browser->view));
     hints_add(hints, HINT_USEFUL, ACTION_NEXT_EVENT, "event");
     hints_add(hints, HINT_EXTRA, ACTION_WINDOW, "window");
     hints_add(hints, HINT_USEFUL, ACTION_DETAILS, "details");

@@ -2,11 +2,14 @@
 
 #include "base/number.h"
 #include "model/counters/summary.h"
+#include "model/unit.h"
 #include "ui/frame/phrases.h"
 #include "ui/time_window.h"
 
+#include <string.h>
+
 enum { WIDE_TITLE = 130 };
-enum side { LEFT, RIGHT };
+enum place { TARGET, LEFT, RIGHT };
 
 const struct view_event *header_event(const struct view *view)
 {
@@ -30,15 +33,15 @@ bool header_leaves_health(const struct browser *browser)
 
 static void add_subject(const struct browser *browser, struct phrases *phrases, int width)
 {
+    /* This much of the target is sure of a place. The rest gets what room is left. */
     const char *target = view_fact(browser->view, FACT_TARGET);
-    size_t length = columns_prefix(target, MAX(width / 4, 14));
-    phrases_add(phrases, LEFT, 8, STYLE_STRONG, "%.*s%s", (int)length, target,
-                target[length] ? "…" : "");
+    phrases_add(phrases, TARGET, 8, STYLE_STRONG, "%.*s",
+                (int)columns_prefix(target, MAX(width / 4, 14)), target);
     const struct view_event *event = header_event(browser->view);
     if (event && event->frequency && width >= 90)
         phrases_add(phrases, LEFT, 5, STYLE_PLAIN, "%s %s Hz", event->name,
                     number_grouped(event->frequency).text);
-    else if (event)
+    else if (event && strcmp(event->name, EVENT_UNNAMED) != 0)
         phrases_add(phrases, LEFT, 5, STYLE_PLAIN, "%s", event->name);
     SCOPED(free) char *window = time_window_text(browser);
     phrases_add(phrases, LEFT, 7, STYLE_PLAIN, "%s", window);
@@ -81,7 +84,7 @@ void header_draw_title(struct browser *browser, struct pen pen)
         browser_add_button(browser, pen_trace(&pen, start), ACTION_PAUSE);
         pen_split(&pen, 1);
     }
-    phrases_fit(&phrases, pen_room(&pen), 3);
+    int spare = phrases_fit(&phrases, pen_room(&pen), 3);
 
     const struct phrase *first = phrases.list.items, *end = first + phrases.list.count;
     for (; end > first && end[-1].tag == RIGHT; end--) {
@@ -91,7 +94,11 @@ void header_draw_title(struct browser *browser, struct pen pen)
     }
     for (const struct phrase *phrase = first; phrase < end; phrase++) {
         pen_text(&pen, STYLE_FAINT, phrase > first ? " · " : "");
-        pen_text(&pen, phrase->style, phrase->text);
+        const char *text =
+            phrase->tag == TARGET ? view_fact(browser->view, FACT_TARGET) : phrase->text;
+        struct pen cell =
+            pen_split(&pen, MIN(columns_of(text), columns_of(phrase->text) + MAX(spare, 0)));
+        pen_text(&cell, phrase->style, text);
     }
 }
 
@@ -116,7 +123,10 @@ void header_draw_banner(struct browser *browser, struct area *area)
     enum style style = status->failed || status->exit_status > 0 ? STYLE_ALARM : STYLE_BANNER;
     canvas_fill(&browser->canvas, line, style);
     struct pen pen = pen_at(&browser->canvas, line, 0);
-    pen_printf(&pen, style, " %s", status->ending);
+    pen_printf(&pen, style, " %s",
+               browser->has_stopped_loading && !status->failed
+                   ? "Reading was stopped; this is what had come by then"
+                   : status->ending);
     SCOPED(free)
     char *hint = xasprintf("  %s shows its output ", browser_key(browser, ACTION_OUTPUT).text);
     if (status->keeps_output && columns_of(hint) <= pen_room(&pen))

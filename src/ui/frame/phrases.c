@@ -22,7 +22,7 @@ void phrases_add(struct phrases *phrases, size_t tag, unsigned importance, enum 
                  (struct phrase){arena_strdup(&phrases->arena, text), style, importance, tag});
 }
 
-void phrases_fit(struct phrases *phrases, int width, int gap)
+int phrases_fit(struct phrases *phrases, int width, int gap)
 {
     int needed = -gap;
     VEC_FOR_EACH (phrase, &phrases->list)
@@ -36,4 +36,5 @@ void phrases_fit(struct phrases *phrases, int width, int gap)
         memmove(least, least + 1, (size_t)(&VEC_LAST(&phrases->list) - least) * sizeof *least);
         phrases->list.count--;
     }
+    return width - needed;
 }

@@ -23,5 +23,5 @@ void phrases_deinit(struct phrases *phrases);
 PRINTF_LIKE(5, 6)
 void phrases_add(struct phrases *phrases, size_t tag, unsigned importance, enum style style,
                  const char *format, ...);
-/* Drops phrases until the rest fit with `gap` columns between them. */
-void phrases_fit(struct phrases *phrases, int width, int gap);
+/* Drops phrases until the rest fit with `gap` columns between them, and returns the room left. */
+int phrases_fit(struct phrases *phrases, int width, int gap);

@@ -61,6 +61,7 @@
     X(NEXT_EVENT, DISPLAY, "next-event", "Show the next event")                                    \
     X(PREVIOUS_EVENT, DISPLAY, "previous-event", "Show the previous event")                        \
     X(SIDE_BY_SIDE, DISPLAY, "side-by-side", "Show the events side by side")                       \
+    X(CLOCK, DISPLAY, "clock", "Time on a CPU, waiting, or both; starts to measure waits")         \
     X(PAUSE, TIME, "pause", "Pause or resume; collection goes on")                                 \
     X(WINDOW, TIME, "window", "Change the length of the window")                                   \
     X(EARLIER, TIME, "earlier", "Move the window back")                                            \

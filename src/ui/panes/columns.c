@@ -1,11 +1,11 @@
 #include "ui/panes/columns.h"
 
-#include "ui/browser.h"
+#include "ui/clocks.h"
 #include "ui/panes/figures.h"
 #include "ui/settings.h"
 
 /* Figures give way until the names have this much. */
-enum { LEAST_NAME_WIDTH = 34, WIDE_SCREEN = 110, MOST_HEADING_WIDTH = 16 };
+enum { LEAST_NAME_WIDTH = 34, CALLS_INDENT = 12, WIDE_SCREEN = 110, MOST_HEADING_WIDTH = 16 };
 /* A column that the user asked for outranks the ornaments; a vital one never gives way. */
 enum importance { ON_REQUEST, TREND, BAR, EXTRA, REQUESTED, MAIN, VITAL };
 
@@ -102,6 +102,8 @@ static const char *heading_of(const struct view *view, enum column_id id, size_t
 {
     if (id == COLUMN_EVENT)
         return view->events.items[view->beside->columns[repeat].event].name;
+    if (id == COLUMN_CPUS)
+        return clocks_busy_unit(view);
     if (id == COLUMN_RATIO)
         return view->beside->ratios[repeat].heading;
     return id == COLUMN_SELF && view->query.view == VIEW_FOCUS ? "Share" : columns[id].heading;
@@ -119,7 +121,8 @@ static int width_of(const struct view *view, enum column_id id, size_t repeat, i
 struct column_layout columns_lay_out(const struct browser *browser, int width)
 {
     struct column_layout layout = {0};
-    int room = width - LEAST_NAME_WIDTH;
+    int room =
+        width - LEAST_NAME_WIDTH - (browser->view->query.view == VIEW_CALLS ? CALLS_INDENT : 0);
     for (enum importance rank = VITAL; rank > ON_REQUEST; rank--) {
         for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
             enum importance own = columns[id].importance;

@@ -11,6 +11,7 @@ struct box {
     double start; /* in periods, from the left edge of the whole graph */
     double used;  /* by its children so far */
     int x, width; /* on the screen; a width of 0 is out of sight */
+    int haze;     /* the width instead, for the sum of calls that are too small to draw */
 };
 
 static uint64_t weight_of(const struct row *row)
@@ -38,7 +39,7 @@ static struct box *lay_out(const struct browser *browser)
         double from = fmin(fmax(round((boxes[i].start - left) * scale), 0), columns);
         double to = fmin(round((boxes[i].start + (double)weight_of(row) - left) * scale), columns);
         boxes[i].x = (int)from;
-        boxes[i].width = row->key_count && to > from ? (int)(to - from) : 0;
+        *(row->key_count ? &boxes[i].width : &boxes[i].haze) = (int)fmax(to - from, 0);
     }
     return boxes;
 }
@@ -158,12 +159,12 @@ static void draw(struct browser *browser, struct area area)
     scroller_select(lines, rows_selected(browser)->depth);
     scroller_draw(lines, &browser->canvas, area);
     for (size_t i = 0; i < view->rows.count; i++) {
-        size_t depth = view->rows.items[i].depth;
-        if (boxes[i].width && depth >= lines->top && depth < scroller_end(lines))
-            draw_box(
-                browser,
-                (struct area){boxes[i].x, area.y + (int)(depth - lines->top), boxes[i].width, 1},
-                i);
+        int line = view->rows.items[i].depth - (int)lines->top;
+        struct pen haze = pen_at(&browser->canvas, area, line);
+        pen_split(&haze, boxes[i].x);
+        pen_repeat(&haze, STYLE_FAINT, U'░', boxes[i].haze);
+        if (boxes[i].width && line >= 0 && line < area.height)
+            draw_box(browser, (struct area){boxes[i].x, area.y + line, boxes[i].width, 1}, i);
     }
 }
 

@@ -22,6 +22,7 @@ static size_t plain_run(const char *text)
 static char *collapse(const char *name, int kept)
 {
     struct buffer out = {0};
+    kept += *name == '<'; /* In Rust these hold the type that a method belongs to. */
     for (int depth = 0; *name;) {
         size_t run = plain_run(name);
         bool opens = !run && strchr("<(", *name);

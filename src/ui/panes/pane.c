@@ -66,7 +66,7 @@ void pane_draw_empty(struct browser *browser, struct area area)
     else if (view->sums.samples)
         text = "No sample passes the filters.";
     else if (browser->status.collecting && !view->query.window.end)
-        text = browser->status.live ? "No samples yet: nothing has used the CPU." : "Reading…";
+        text = browser->status.live ? "No samples yet." : "Reading…";
     else if (view->sums.start <= view->history_start && view->sums.end >= view->history_end)
         text = "No samples were taken.";
     struct pen pen = pen_at(&browser->canvas, area, area.height / 3);

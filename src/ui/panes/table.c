@@ -126,7 +126,9 @@ static const char *detail_of(const struct view *view, const struct row *row)
     const struct key_value *function = row_key(parent, SORT_SYMBOL);
     const struct key_value *object = row_inherited_key(view, parent, SORT_DSO);
     const char *implied = function ? function->detail : object ? object->text : "";
-    return strcmp(detail, implied) == 0 ? "" : detail;
+    bool tells_nothing = strcmp(detail, implied) == 0 ||
+                         (row->function && row->code == CODE_UNKNOWN && *detail == '[');
+    return tells_nothing ? "" : detail;
 }
 
 static void draw_nesting_name(struct browser *browser, const struct name_layout *layout,

@@ -3,6 +3,7 @@
 #include "model/timeline.h"
 #include "base/clock.h"
 #include "model/unit.h"
+#include "ui/clocks.h"
 #include "ui/panes/figures.h"
 #include "ui/panes/rows.h"
 
@@ -164,7 +165,7 @@ static void describe_marked(struct browser *browser, struct pen pen)
     double rate = sum * (double)timeline->step / (double)MAX(end - MIN(start, end), 1);
     pen_printf(&pen, STYLE_STRONG, " %s to %s", time_text(start).text, time_text(end).text);
     if (strcmp(view_unit(view), "ns") == 0)
-        pen_printf(&pen, STYLE_PLAIN, "  %.2f CPUs", rate / 1e9);
+        pen_printf(&pen, STYLE_PLAIN, "  %.2f %s", rate / 1e9, clocks_busy_unit(view));
     else
         pen_printf(&pen, STYLE_PLAIN, "  %s/s",
                    unit_amount((uint64_t)fmin(rate, 1e19), view_unit(view)).text);

@@ -3,6 +3,7 @@
 #include "model/annotation.h"
 #include "model/counters/summary.h"
 #include "model/unit.h"
+#include "ui/clocks.h"
 #include "ui/frame/header.h"
 #include "ui/frame/notices.h"
 #include "ui/panes/rows.h"
@@ -27,7 +28,8 @@ static void add_amount(struct sheet *sheet, const struct view *view, const char 
     if (strcmp(event->unit, "ns") != 0)
         buffer_printf(&text, " %s", unit_base(event->unit));
     if (view->cpus_per_period > 0)
-        buffer_printf(&text, " · %.3f CPUs", (double)period * view->cpus_per_period);
+        buffer_printf(&text, " · %.3f %s", (double)period * view->cpus_per_period,
+                      clocks_busy_unit(view));
     sheet_add(sheet, label, "%s", text.bytes);
 }
 
