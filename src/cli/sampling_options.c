@@ -38,6 +38,19 @@ static struct error *parse_call_graph(void *field, const char *value)
     return error_usage("'%s' is not auto, fp, dwarf[,BYTES], lbr or none", value);
 }
 
+static struct error *parse_sampler(void *field, const char *value)
+{
+    static const char *const names[] = {
+        [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_PTRACE] = "ptrace"};
+    for (enum sampler_choice choice = 0; choice < ARRAY_LENGTH(names); choice++) {
+        if (strcasecmp(value, names[choice]) == 0) {
+            *(enum sampler_choice *)field = choice;
+            return NULL;
+        }
+    }
+    return error_usage("'%s' is not auto, perf or ptrace", value);
+}
+
 static struct error *parse_memory(void *field, const char *value)
 {
     TRY(option_size(field, value));
@@ -76,13 +89,15 @@ const struct option_spec sampling_options[] = {
     {"event-filter", 0, "EXPR", option_text, AT(live.event_filter),
      "a kernel filter for the tracepoints among them"},
     {"freq", 'F', "HZ", parse_frequency, AT(live.frequency),
-     "samples a second, or max (default: 999; fewer past 16 CPUs)"},
+     "samples a second, or max (default: 999; fewer past 16 CPUs; 99 by ptrace)"},
     {"count", 'c', "PERIOD", option_positive, AT(live.period),
      "take a sample every PERIOD events instead"},
     {"call-graph", 0, "METHOD", parse_call_graph, AT(live.call_graph),
      "auto (whole stacks; the default), fp, dwarf[,BYTES], lbr or none"},
     {"stacks", 'g', NULL, ignore, 0, "take call stacks, which is the default"},
     {"off-cpu", 0, NULL, option_set_true, AT(live.off_cpu), "also measure where threads wait"},
+    {"sampler", 0, "auto|perf|ptrace", parse_sampler, AT(sampler),
+     "auto (the default) is perf events, or ptrace for a command where they are refused"},
     {"counters", 0, "EVENT,...", option_text, AT(live.counters), "count these for the panels"},
     {"duration", 0, "SECS", option_duration, AT(engine.duration), "stop after this long"},
     {"delay", 'd', "SECS", parse_refresh, AT(engine.refresh),
@@ -124,7 +139,7 @@ struct error *sampling_start(struct sampling_settings *settings, char **command,
         settings->engine.max_memory = USUAL_MEMORY;
     settings->live.target.command = *command ? command : NULL;
     struct source *source;
-    TRY(live_source_create(&settings->live, &source));
+    TRY(samplers_create_source(settings->sampler, &settings->live, &source));
     return engine_create(store_create(), source, &settings->engine, engine);
 }
 

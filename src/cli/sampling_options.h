@@ -2,11 +2,12 @@
 #pragma once
 
 #include "cli/query_options.h"
-#include "engine/live/live.h"
+#include "engine/samplers.h"
 
 struct sampling_settings {
     struct live_options live;
     struct engine_options engine;
+    enum sampler_choice sampler;
 };
 
 /* Their settings are a struct sampling_settings. */

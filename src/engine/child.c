@@ -7,10 +7,16 @@
 
 struct error *child_create(char *const *command, enum child_output output, struct child **out)
 {
+    return child_create_with_keeper(command, output, (struct keeper){0}, out);
+}
+
+struct error *child_create_with_keeper(char *const *command, enum child_output output,
+                                       struct keeper keeper, struct child **out)
+{
     struct child *child = xcalloc(1, sizeof *child);
     child->name = text_base_name(command[0]);
-    struct launch_options options = {command, -1,
-                                     .stdout_to_stderr = output == CHILD_OUTPUT_TO_STDERR};
+    struct launch_options options = {
+        command, -1, .stdout_to_stderr = output == CHILD_OUTPUT_TO_STDERR, .keeper = keeper};
     struct error *error = NULL;
     if (output == CHILD_OUTPUT_KEPT)
         error = kept_output_create(&child->output, &options.output_fd);

@@ -18,6 +18,8 @@ struct child {
 
 /* The command waits for launch_release. */
 struct error *child_create(char *const *command, enum child_output output, struct child **out);
+struct error *child_create_with_keeper(char *const *command, enum child_output output,
+                                       struct keeper keeper, struct child **out);
 /* Ends it, and prints the output that was kept. Takes NULL too. */
 void child_destroy(struct child *child);
 

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -15,8 +16,8 @@
 
 struct launch {
     const char *program;
-    pid_t pid;
-    int gate; /* a byte sent lets the child exec; an errno comes back if that fails */
+    pid_t pid, keeper; /* the second is 0 if there is none, or none any more */
+    int gate;          /* a byte sent lets the child exec; an errno comes back if that fails */
     int pidfd;
     bool has_own_group, ended;
     struct launch_end end;
@@ -49,6 +50,26 @@ static _Noreturn void run_child(const struct launch_options *options, int gate)
     _exit(EXIT_NOT_FOUND);
 }
 
+/* Sends the command's pid, or minus an errno, through the gate. */
+static _Noreturn void run_keeper(const struct launch_options *options, int gate)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t pid = fork(), answer = pid < 0 ? -errno : pid;
+    if (pid == 0)
+        run_child(options, gate);
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    /* What is sent to ptop's whole job must reach the keeper only if it reaches the command. */
+    if (options->output_fd >= 0)
+        setsid();
+    send(gate, &answer, sizeof answer, MSG_NOSIGNAL);
+    close(gate);
+    if (pid > 0)
+        options->keeper.run(options->keeper.context, pid);
+    _exit(EXIT_FAILURE);
+}
+
 struct error *launch_create(const struct launch_options *options, struct launch **out)
 {
     /* If our parent left SIGCHLD ignored, the kernel would discard the exit status. */
@@ -56,19 +77,27 @@ struct error *launch_create(const struct launch_options *options, struct launch 
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_errno(errno, "cannot start %s", options->command[0]);
-    SCOPED(close) int child_end = ends[1];
-    pid_t pid = fork();
-    if (pid <= 0)
-        scoped_close(&ends[0]);
-    if (pid < 0)
-        return error_errno(errno, "cannot start %s", options->command[0]);
-    if (pid == 0)
-        run_child(options, child_end);
+    if (options->keeper.run)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t pid = fork(), keeper = options->keeper.run ? pid : 0;
+    if (pid == 0) {
+        close(ends[0]);
+        (options->keeper.run ? run_keeper : run_child)(options, ends[1]);
+    }
+    pid = pid < 0 ? -errno : pid;
+    close(ends[1]);
+    if (keeper > 0 && TEMP_FAILURE_RETRY(read(ends[0], &pid, sizeof pid)) != sizeof pid)
+        pid = -ECHILD;
+    if (pid < 0) {
+        close(ends[0]);
+        return error_errno(-pid, "cannot start %s", options->command[0]);
+    }
 
     *out = xmalloc(sizeof **out);
     **out = (struct launch){
         .program = options->command[0],
         .pid = pid,
+        .keeper = keeper,
         .gate = ends[0],
         .pidfd = (int)syscall(SYS_pidfd_open, pid, 0),
         .has_own_group = options->output_fd >= 0,
@@ -76,11 +105,16 @@ struct error *launch_create(const struct launch_options *options, struct launch 
     return NULL;
 }
 
-bool launch_is_over(const struct launch *launch)
+static bool has_exited(pid_t child)
 {
     siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+bool launch_is_over(const struct launch *launch)
+{
     return launch->ended ||
-           waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+           ((!launch->keeper || has_exited(launch->keeper)) && has_exited(launch->pid));
 }
 
 static void signal_family(struct launch *launch, int signal_number)
@@ -151,7 +185,9 @@ int launch_fd(const struct launch *launch)
 bool launch_ended(struct launch *launch, bool wait, struct launch_end *end)
 {
     int status;
-    if (!launch->ended &&
+    if (launch->keeper && waitpid(launch->keeper, NULL, wait ? 0 : WNOHANG) > 0)
+        launch->keeper = 0;
+    if (!launch->ended && !launch->keeper &&
         wait4(launch->pid, &status, wait ? 0 : WNOHANG, &launch->end.usage) == launch->pid) {
         launch->ended = true;
         launch->end.signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

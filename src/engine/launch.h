@@ -9,12 +9,21 @@
 
 struct launch;
 
+/* A process between ptop and the command. It is the command's parent, and adopts the orphans
+ * among its descendants. `run` is called in it, must not reap the command, and never returns.
+ * When it exits, the command becomes ptop's own child. */
+struct keeper {
+    void (*run)(void *context, pid_t command);
+    void *context;
+};
+
 struct launch_options {
     char *const *command;
     /* -1 shares our terminal. Otherwise stdout and stderr go to this descriptor, a terminal
      * on stdin becomes /dev/null, and the command gets a session of its own. */
     int output_fd;
     bool stdout_to_stderr;
+    struct keeper keeper; /* or zeros */
 };
 
 /* Forks. The command starts with no signal blocked. */

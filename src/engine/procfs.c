@@ -27,10 +27,23 @@ void procfs_threads(pid_t pid, struct number_set *tids)
     add_numbered_entries(path, tids);
 }
 
+char *procfs_status(pid_t tid)
+{
+    return file_read_value("/proc/%d/status", tid);
+}
+
+uint64_t procfs_status_field(const char *status, const char *name, int base)
+{
+    char label[64];
+    int length = snprintf(label, sizeof label, "\n%s:", name);
+    const char *line = status ? strstr(status, label) : NULL;
+    return line ? strtoull(line + length, NULL, base) : 0;
+}
+
 /* The number in this column, from 0, of the line of a task's status that starts with `label`. */
 static long status_number(pid_t tid, const char *label, int column)
 {
-    SCOPED(free) char *status = file_read_value("/proc/%d/status", tid);
+    SCOPED(free) char *status = procfs_status(tid);
     char *at = status ? strstr(status, label) : NULL;
     long number = -1;
     for (at = at ? at + strlen(label) : NULL; at && column >= 0; column--)

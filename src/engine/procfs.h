@@ -8,6 +8,11 @@
 void procfs_processes(struct number_set *pids);
 void procfs_threads(pid_t pid, struct number_set *tids);
 
+/* The text of a task's status file, which the caller frees, or NULL. */
+char *procfs_status(pid_t tid);
+/* The first number of a line there, such as "Tgid"; 0 if there is none, or no text. */
+uint64_t procfs_status_field(const char *status, const char *name, int base);
+
 /* The process that a thread belongs to, or -1. */
 pid_t procfs_process_of(pid_t tid);
 
