@@ -45,7 +45,7 @@ $(BUILD)/%.o: %.c
 run:
 	@scripts/install-packages build
 	@$(MAKE) --no-print-directory -j$(JOBS) all
-	@$(BUILD)/ptop $(ARGS)
+	@scripts/run-or-offer-sudo $(BUILD)/ptop $(ARGS)
 
 clean:
 	rm -rf $(BUILD)
