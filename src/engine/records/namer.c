@@ -2,7 +2,9 @@
 
 #include "model/listing.h"
 
-enum { FAMILIES = 64 };
+#include <string.h>
+
+enum { FAMILIES = 64, RECENT_FUNCTIONS = 1 << 15 };
 
 struct recent_step {
     code_address code;
@@ -27,6 +29,8 @@ struct namer {
     } last_objects[256];
     size_t frames_with_lines;
     struct recent_stack recent[FAMILIES];
+    /* Guesses, by the address of the name: most new frames lie in a function seen before. */
+    function_id recent_functions[RECENT_FUNCTIONS];
 };
 
 struct namer *namer_create(struct symbols *symbols)
@@ -126,17 +130,22 @@ static object_id object_for(struct namer *namer, uint32_t source)
     return last->object;
 }
 
-static function_id function_in(struct store *store, object_id object, struct function_info info)
+static function_id function_in(struct namer *namer, object_id object, struct function_info info)
 {
+    struct store *store = namer->store;
+    function_id *guess = &namer->recent_functions[hash_number((uintptr_t)info.name) % RECENT_FUNCTIONS];
+    if (*guess < store->functions.count && store->functions.items[*guess].object == object &&
+        strcmp(store_function_name(store, *guess, true), info.name) == 0)
+        return *guess;
     string_id name = store_string(store, info.name);
-    return store_function(store, object, name, store_string(store, info.short_name));
+    return *guess = store_function(store, object, name, store_string(store, info.short_name));
 }
 
 static void name_frame(struct namer *namer, frame_id id, code_address code)
 {
     struct frame *frame = &namer->store->frames.items[id];
     frame->function =
-        function_in(namer->store, frame->object, symbols_function(namer->symbols, code));
+        function_in(namer, frame->object, symbols_function(namer->symbols, code));
     frame->location = LOCATION_NONE;
 }
 
@@ -224,7 +233,7 @@ void namer_add_line(struct namer *namer, frame_id id)
         struct location location = {frame->function, store_string(store, positions[at].file),
                                     positions[at].line, frame->location};
         if (location.outer)
-            location.function = function_in(store, frame->object, positions[at].function);
+            location.function = function_in(namer, frame->object, positions[at].function);
         frame->location = store_location(store, location);
     }
 }
