@@ -8,7 +8,7 @@ struct converter *converter_create(const struct symbols_options *options)
     struct converter *converter = xcalloc(1, sizeof *converter);
     converter->symbols = symbols_create(options);
     converter->tasks = (struct tasks){converter->symbols, .is_live = !options->is_recording};
-    converter->namer = namer_create(converter->symbols);
+    converter->namer = namer_create(converter->symbols, options->is_recording);
     return converter;
 }
 
@@ -194,6 +194,7 @@ void converter_seal(struct converter *converter, uint64_t time)
 {
     /* A thread is still sampled for a while after its EXIT: freeing much memory takes seconds. */
     const uint64_t grace = 5 * NS_PER_SECOND;
+    namer_catch_up(converter->namer);
     store_seal(converter->store, converter_time(converter, time));
     if (time > grace)
         tasks_reap(&converter->tasks, time - grace);

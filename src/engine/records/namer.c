@@ -1,5 +1,6 @@
 #include "engine/records/namer.h"
 
+#include "base/sort.h"
 #include "model/listing.h"
 
 #include <string.h>
@@ -28,15 +29,19 @@ struct namer {
         object_id object;
     } last_objects[256];
     size_t frames_with_lines;
+    bool in_bulk;
+    size_t frames_with_names; /* in bulk, the later ones wait for namer_catch_up */
+    struct map stacks;        /* in bulk: a hash of a sample's frames to its stack */
     struct recent_stack recent[FAMILIES];
     /* Guesses, by the address of the name: most new frames lie in a function seen before. */
     function_id recent_functions[RECENT_FUNCTIONS];
 };
 
-struct namer *namer_create(struct symbols *symbols)
+struct namer *namer_create(struct symbols *symbols, bool in_bulk)
 {
     struct namer *namer = xcalloc(1, sizeof *namer);
     namer->symbols = symbols;
+    namer->in_bulk = in_bulk;
     return namer;
 }
 
@@ -44,6 +49,7 @@ void namer_destroy(struct namer *namer)
 {
     map_deinit(&namer->stored);
     map_deinit(&namer->identities);
+    map_deinit(&namer->stacks);
     VEC_FREE(&namer->sources);
     for (size_t i = 0; i < FAMILIES; i++)
         VEC_FREE(&namer->recent[i].steps);
@@ -74,6 +80,8 @@ void namer_use_store(struct namer *namer, struct store *store)
     namer->sources.count = 0;
     namer->store = store;
     namer->frames_with_lines = 0;
+    namer->frames_with_names = store->frames.count;
+    map_deinit(&namer->stacks);
     for (size_t i = 0; i < ARRAY_LENGTH(namer->last_objects); i++)
         namer->last_objects[i].source = namer->last_objects[i].object = 0;
     for (size_t i = 0; i < FAMILIES; i++)
@@ -133,7 +141,8 @@ static object_id object_for(struct namer *namer, uint32_t source)
 static function_id function_in(struct namer *namer, object_id object, struct function_info info)
 {
     struct store *store = namer->store;
-    function_id *guess = &namer->recent_functions[hash_number((uintptr_t)info.name) % RECENT_FUNCTIONS];
+    function_id *guess =
+        &namer->recent_functions[hash_number((uintptr_t)info.name) % RECENT_FUNCTIONS];
     if (*guess < store->functions.count && store->functions.items[*guess].object == object &&
         strcmp(store_function_name(store, *guess, true), info.name) == 0)
         return *guess;
@@ -144,19 +153,45 @@ static function_id function_in(struct namer *namer, object_id object, struct fun
 static void name_frame(struct namer *namer, frame_id id, code_address code)
 {
     struct frame *frame = &namer->store->frames.items[id];
-    frame->function =
-        function_in(namer, frame->object, symbols_function(namer->symbols, code));
+    frame->function = function_in(namer, frame->object, symbols_function(namer->symbols, code));
     frame->location = LOCATION_NONE;
 }
 
-frame_id namer_frame(struct namer *namer, code_address code)
+static frame_id find_frame(struct namer *namer, code_address code)
 {
     size_t before = namer->store->frames.count;
     frame_id frame =
         store_frame(namer->store, object_for(namer, code_object(code)), code_offset(code));
-    if (namer->store->frames.count > before)
+    if (namer->store->frames.count > before && !namer->in_bulk)
         name_frame(namer, frame, code);
     return frame;
+}
+
+frame_id namer_frame(struct namer *namer, code_address code)
+{
+    frame_id frame = find_frame(namer, code);
+    if (namer->in_bulk && frame >= namer->frames_with_names &&
+        !namer->store->frames.items[frame].function)
+        name_frame(namer, frame, code);
+    return frame;
+}
+
+void namer_catch_up(struct namer *namer)
+{
+    struct store *store = namer->store;
+    if (!namer->in_bulk)
+        return;
+    /* In the order of their addresses, each finds its symbol and function still in the cache. */
+    SCOPED(vec) VEC(struct sort_item) waiting = {0};
+    for (; namer->frames_with_names < store->frames.count; namer->frames_with_names++) {
+        const struct frame *frame = &store->frames.items[namer->frames_with_names];
+        if (!frame->function)
+            VEC_PUSH(&waiting, {namer_code(namer, (frame_id)namer->frames_with_names), frame});
+    }
+    sort_by_key(waiting.items, waiting.count);
+    VEC_FOR_EACH (item, &waiting)
+        name_frame(namer, (frame_id)((const struct frame *)item->value - store->frames.items),
+                   item->key);
 }
 
 code_address namer_code(const struct namer *namer, frame_id frame)
@@ -167,8 +202,8 @@ code_address namer_code(const struct namer *namer, frame_id frame)
     return source ? code_address_of(source, found->offset) : CODE_NOWHERE;
 }
 
-stack_id namer_stack(struct namer *namer, const code_address *frames, size_t count, bool whole,
-                     uint32_t family)
+static stack_id find_stack(struct namer *namer, const code_address *frames, size_t count,
+                           bool whole, uint32_t family)
 {
     struct recent_stack *recent = &namer->recent[family % FAMILIES];
     size_t known = recent->whole == whole ? MIN(recent->steps.count, count) : 0, depth = 0;
@@ -184,8 +219,8 @@ stack_id namer_stack(struct namer *namer, const code_address *frames, size_t cou
                              : store_stack(namer->store, STACK_ROOT, FRAME_TRUNCATED);
     /* Frames first: their lookups do not depend on each other, so their cache misses overlap. */
     for (size_t at = depth; at < count; at++)
-        steps[at] = (struct recent_step){frames[count - 1 - at],
-                                         namer_frame(namer, frames[count - 1 - at])};
+        steps[at] =
+            (struct recent_step){frames[count - 1 - at], find_frame(namer, frames[count - 1 - at])};
     for (size_t at = depth; at < count; at++)
         steps[at].stack = stack = store_stack(namer->store, stack, steps[at].stack);
     recent->steps.count = count;
@@ -193,8 +228,22 @@ stack_id namer_stack(struct namer *namer, const code_address *frames, size_t cou
     return stack;
 }
 
+stack_id namer_stack(struct namer *namer, const code_address *frames, size_t count, bool whole,
+                     uint32_t family)
+{
+    if (!namer->in_bulk)
+        return find_stack(namer, frames, count, whole, family);
+    /* One cache miss, where the frames and stacks would take two each. */
+    union map_value *known =
+        map_at(&namer->stacks, hash_bytes(frames, count * sizeof *frames) + whole);
+    if (!known->number)
+        known->number = find_stack(namer, frames, count, whole, family);
+    return (stack_id)known->number;
+}
+
 void namer_poll(struct namer *namer)
 {
+    namer_catch_up(namer);
     struct store *store = namer->store;
     SCOPED(vec) object_list renamed = {0};
     symbols_poll(namer->symbols, &renamed);
@@ -223,6 +272,7 @@ void namer_poll(struct namer *namer)
 
 void namer_add_line(struct namer *namer, frame_id id)
 {
+    namer_catch_up(namer);
     struct store *store = namer->store;
     struct frame *frame = &store->frames.items[id];
     code_address code = namer_code(namer, id);

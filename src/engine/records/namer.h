@@ -4,7 +4,9 @@
 #include "model/store.h"
 #include "symbols/symbols.h"
 
-NEVER_NULL struct namer *namer_create(struct symbols *symbols);
+/* `in_bulk` suits a recording, whose code cannot go away meanwhile: it spends memory on finding
+ * stacks, and leaves their new frames without names until namer_catch_up. */
+NEVER_NULL struct namer *namer_create(struct symbols *symbols, bool in_bulk);
 void namer_destroy(struct namer *namer);
 
 /* Names go into `store` from now on. It is new, or a copy of the last one. */
@@ -19,6 +21,8 @@ code_address namer_code(const struct namer *namer, frame_id frame);
 stack_id namer_stack(struct namer *namer, const code_address *frames, size_t count, bool whole,
                      uint32_t family);
 
+/* Names the frames that wait for it. The functions below do this first. */
+void namer_catch_up(struct namer *namer);
 /* Renames the frames whose names arrived late. */
 void namer_poll(struct namer *namer);
 /* Give a frame, or each, its source line and inlined functions, unless it has them. */
