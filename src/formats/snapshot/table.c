@@ -16,6 +16,8 @@ static inline uint64_t pass(struct table *table, struct column *column, uint64_t
         varint_add(&column->out, value);
         return value;
     }
+    if (column->in.left && *column->in.at < 0x80)
+        return cursor_u8(&column->in);
     if (!column->present)
         return 0;
     value = cursor_uleb(&column->in);
@@ -43,11 +45,15 @@ uint64_t table_number(struct table *table, uint64_t value, uint64_t most)
     return bounded(table, pass(table, table->next++, value), most);
 }
 
-uint64_t table_delta(struct table *table, uint64_t value, uint64_t most)
+static inline uint64_t pass_delta(struct table *table, uint64_t value)
 {
     struct column *column = table->next++;
-    column->previous = pass_difference(table, column, value, column->previous);
-    return bounded(table, column->previous, most);
+    return column->previous = pass_difference(table, column, value, column->previous);
+}
+
+uint64_t table_delta(struct table *table, uint64_t value, uint64_t most)
+{
+    return bounded(table, pass_delta(table, value), most);
 }
 
 uint64_t table_near(struct table *table, uint64_t value, uint64_t expected)
@@ -94,10 +100,10 @@ uint32_t table_id(struct table *table, enum id_kind kind, uint32_t id)
 {
     const id_list *ids = &table->transfer->ids[kind];
     if (!table->reading) {
-        table_delta(table, ids->count ? ids->items[id] : id, UINT32_MAX);
+        pass_delta(table, ids->count ? ids->items[id] : id);
         return id;
     }
-    uint64_t row = table_delta(table, 0, UINT32_MAX);
+    uint64_t row = pass_delta(table, 0);
     table_require(table, row < ids->count);
     return table->failed ? 0 : ids->items[row];
 }
