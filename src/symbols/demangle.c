@@ -10,7 +10,11 @@
 
 /* Keeps out libiberty.h, whose xmalloc and the like clash with ours. */
 #define LIBIBERTY_H
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* as on Fedora */
+#endif
 
 struct output {
     jmp_buf overflow;

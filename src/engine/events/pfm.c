@@ -5,8 +5,10 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
-#include <perfmon/pfmlib.h>
 #include <string.h>
+
+#if __has_include(<perfmon/pfmlib.h>)
+#include <perfmon/pfmlib.h>
 
 #define PFM_FUNCTIONS(X)                                                                           \
     X(initialize)                                                                                  \
@@ -147,3 +149,24 @@ void pfm_list(pfm_visitor *visit, void *context)
         }
     }
 }
+
+#else
+
+const char *pfm_absence(void)
+{
+    return "install libpfm4 and build ptop again for the events that only this model of CPU has";
+}
+
+bool pfm_add_instances(const struct event_host *host, const char *name, const char *only_pmu,
+                       struct event *event)
+{
+    (void)host, (void)name, (void)only_pmu, (void)event;
+    return false;
+}
+
+void pfm_list(pfm_visitor *visit, void *context)
+{
+    (void)visit, (void)context;
+}
+
+#endif

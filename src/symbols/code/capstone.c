@@ -2,6 +2,7 @@
 #include "symbols/code/decoder.h"
 #include "symbols/library.h"
 
+#if __has_include(<capstone/capstone.h>)
 #include <capstone/capstone.h>
 
 /* Capstone takes milliseconds to load, so only those who disassemble Arm code pay for it. */
@@ -66,3 +67,13 @@ struct error *decoder_create_aarch64(struct decoder **decoder)
     *decoder = xmemdup(&arm, sizeof arm);
     return NULL;
 }
+
+#else
+
+struct error *decoder_create_aarch64(struct decoder **decoder)
+{
+    (void)decoder;
+    return error_new("Arm code cannot be disassembled\ninstall Capstone, and build ptop again");
+}
+
+#endif

@@ -20,5 +20,6 @@ struct decoder {
     size_t alignment; /* of instructions */
 };
 
-NEVER_NULL struct decoder *decoder_create_x86(bool is_64_bit);
+/* Each fails if its library is missing. */
+struct error *decoder_create_x86(bool is_64_bit, struct decoder **decoder);
 struct error *decoder_create_aarch64(struct decoder **decoder);

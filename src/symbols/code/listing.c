@@ -120,7 +120,7 @@ struct error *symbols_disassemble(struct symbols *symbols, code_address code,
     uint16_t machine = job.object->machine ? job.object->machine : symbols->origin.machine;
     struct decoder *decoder;
     if (machine == EM_X86_64 || machine == EM_386)
-        decoder = decoder_create_x86(machine == EM_X86_64);
+        TRY(decoder_create_x86(machine == EM_X86_64, &decoder));
     else if (machine == EM_AARCH64)
         TRY(decoder_create_aarch64(&decoder));
     else

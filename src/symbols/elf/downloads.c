@@ -5,8 +5,13 @@
 #include "base/thread.h"
 #include "symbols/library.h"
 
-#include <elfutils/debuginfod.h>
 #include <stdatomic.h>
+
+#if __has_include(<elfutils/debuginfod.h>)
+#include <elfutils/debuginfod.h>
+#else
+typedef struct debuginfod_client debuginfod_client;
+#endif
 
 struct download {
     struct build_id id;
@@ -28,9 +33,11 @@ struct downloads {
 /* libdebuginfod brings in curl and TLS, which would triple the time that ptop takes to start. */
 struct client {
     debuginfod_client *handle;
-    __typeof__(debuginfod_find_debuginfo) *find;
-    __typeof__(debuginfod_end) *end;
+    int (*find)(debuginfod_client *handle, const unsigned char *id, int size, char **path);
+    void (*end)(debuginfod_client *handle);
 };
+
+#if __has_include(<elfutils/debuginfod.h>)
 
 #define LIBRARY "libdebuginfod.so.1"
 
@@ -57,6 +64,16 @@ static struct client client_start(struct downloads *downloads)
     }
     return client;
 }
+
+#else
+
+static struct client client_start(struct downloads *downloads)
+{
+    (void)downloads;
+    return (struct client){0};
+}
+
+#endif
 
 static bool await_request(struct downloads *downloads, struct download *next)
 {
