@@ -2,7 +2,7 @@
 # make check      run the tests             make test      install what is missing, then check
 # make demo       profile a small program   make test-all  also heavy tests and sanitizers
 # make lint       format, tidy, -Werror     make bench     compare with perf
-# make install    honours PREFIX, DESTDIR
+# make install    honours PREFIX, DESTDIR   make deb, make dist, make uninstall
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -15,10 +15,18 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pr
 	-Wformat=2 -Wno-format-nonliteral -Wvla -Wundef -Wno-missing-field-initializers
 # Asked for only when something is compiled, because `make run` may have to install them first.
 library_cflags = $(eval library_cflags := $$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))$(library_cflags)
+# Your own flags come after these, and so override them. Sanitizers do without _FORTIFY_SOURCE.
+FORTIFY := $(if $(findstring FORTIFY,$(CPPFLAGS) $(CFLAGS))$(findstring sanitize,$(EXTRA_FLAGS)),,\
+	$(if $(filter-out -O0,$(lastword $(filter -O%,$(CFLAGS)))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
+PROCESSOR = $(eval PROCESSOR := $$(firstword $$(subst -, ,$$(shell $(CC) -dumpmachine))))$(PROCESSOR)
+HARDENING_x86_64 := -fstack-clash-protection -fcf-protection
+HARDENING_aarch64 := -mbranch-protection=standard
+HARDENING ?= $(FORTIFY) -fPIE -fstack-protector-strong $(HARDENING_$(PROCESSOR))
+LINK_HARDENING ?= -pie -Wl,-z,relro,-z,now,-z,noexecstack
 ALL_CPPFLAGS = -D_GNU_SOURCE -DPTOP_VERSION='"$(VERSION)"' -Isrc $(library_cflags) $(CPPFLAGS)
-ALL_CFLAGS = -std=gnu17 -pthread $(WARNINGS) $(CFLAGS) $(EXTRA_FLAGS)
-ALL_LDFLAGS = -pthread -Wl,--as-needed $(LDFLAGS) $(EXTRA_FLAGS)
-ALL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunwind-generic -liberty -lZydis -lm $(LDLIBS)
+ALL_CFLAGS = -std=gnu17 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS) $(EXTRA_FLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(LINK_HARDENING) $(LDFLAGS) $(EXTRA_FLAGS)
+ALL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunwind-generic -liberty -lm $(LDLIBS)
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))

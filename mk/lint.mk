@@ -3,7 +3,7 @@
 LINT_DIRS := src tests bench demo
 FORMATTED := $(sort $(shell find $(LINT_DIRS) -name '*.[ch]' -o -name '*.cpp'))
 TIDIED := $(filter %.c,$(FORMATTED))
-SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts tests bench)
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*(/| )(ba)?sh$$' .ci scripts packaging tests bench)
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-layers lint-compilers format
 

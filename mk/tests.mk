@@ -43,7 +43,7 @@ test:
 	@$(SUBMAKE) check
 
 test-all:
-	@scripts/install-packages build test heavy
+	@scripts/install-packages build optional test heavy
 	@$(SUBMAKE) check-heavy
 	@$(SUBMAKE) check-asan
 	@$(SUBMAKE) check-tsan

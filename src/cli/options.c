@@ -96,15 +96,7 @@ struct error *option_number_set(void *field, const char *value)
     return number_set_parse(field, value);
 }
 
-/* A flag as one command has it. */
-struct flag {
-    const struct option_spec *spec;
-    const struct option_group *group;
-    char letter;
-};
-typedef VEC(struct flag) flag_list;
-
-static flag_list flags_of(const struct command *command)
+flag_list options_flags(const struct command *command)
 {
     flag_list flags = {0};
     for (const struct option_group *group = command->groups; group && group->specs; group++) {
@@ -166,7 +158,7 @@ struct syntax {
 
 static struct syntax syntax_of(const struct command *command)
 {
-    struct syntax syntax = {flags_of(command)};
+    struct syntax syntax = {options_flags(command)};
     syntax.longs = xcalloc(syntax.flags.count + 2, sizeof *syntax.longs);
     buffer_add_text(&syntax.letters, command->takes_command ? "+:h" : ":h");
     for (size_t i = 0; i < syntax.flags.count; i++) {
@@ -261,6 +253,20 @@ static void print_entry(FILE *out, const char *head, const char *text)
     fputc('\n', out);
 }
 
+char *flag_usage(const struct flag *flag)
+{
+    const struct option_spec *spec = flag->spec;
+    struct buffer usage = {0};
+    if (flag->letter)
+        buffer_printf(&usage, "-%c, ", flag->letter);
+    buffer_printf(&usage, "--%s", spec->name);
+    if (argument_kind(spec) == optional_argument)
+        buffer_printf(&usage, "[=%s", spec->argument + 1);
+    else if (spec->argument)
+        buffer_printf(&usage, " %s", spec->argument);
+    return buffer_release(&usage);
+}
+
 void options_print_help(const struct command *command, FILE *out)
 {
     fprintf(out, "Usage: ptop %s%s%s\n\n%s\n", command->name, *command->name ? " " : "",
@@ -271,7 +277,7 @@ void options_print_help(const struct command *command, FILE *out)
             if (*(*other)->name)
                 print_entry(out, (*other)->name, (*other)->summary);
     }
-    SCOPED(vec) flag_list flags = flags_of(command);
+    SCOPED(vec) flag_list flags = options_flags(command);
     const char *title = "";
     VEC_FOR_EACH (flag, &flags) {
         const struct option_spec *spec = flag->spec;
@@ -279,13 +285,8 @@ void options_print_help(const struct command *command, FILE *out)
             continue;
         if (strcmp(title, flag->group->title) != 0)
             fprintf(out, "\n%s:\n", title = flag->group->title);
-        SCOPED_VALUE(buffer_deinit) struct buffer head = {0};
-        buffer_printf(&head, flag->letter ? "-%c, " : "    ", flag->letter);
-        buffer_printf(&head, "--%s", spec->name);
-        if (argument_kind(spec) == optional_argument)
-            buffer_printf(&head, "[=%s", spec->argument + 1);
-        else if (spec->argument)
-            buffer_printf(&head, " %s", spec->argument);
-        print_entry(out, head.bytes, spec->help);
+        SCOPED(free) char *usage = flag_usage(flag);
+        SCOPED(free) char *head = xasprintf("%s%s", flag->letter ? "" : "    ", usage);
+        print_entry(out, head, spec->help);
     }
 }

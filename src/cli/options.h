@@ -1,7 +1,9 @@
-/* Commands and their flags as tables, from which come both the parser and the help. */
+/* Commands and their flags as tables, from which come the parser, the help, the man pages and
+ * the completions. */
 #pragma once
 
 #include "base/error.h"
+#include "base/vec.h"
 
 #include <stdbool.h>
 
@@ -62,5 +64,18 @@ struct error *options_parse(const struct command *command, int argc, char **argv
 /* Whether the words hold -i, --input, or one that is neither a flag of `command`, nor a flag's
  * value, nor after "--". */
 bool options_name_a_file(const struct command *command, int argc, char **argv);
+
+/* A flag as one command has it. */
+struct flag {
+    const struct option_spec *spec;
+    const struct option_group *group;
+    char letter;
+};
+typedef VEC(struct flag) flag_list;
+
+/* The caller frees the list. */
+flag_list options_flags(const struct command *command);
+/* Such as "-F, --freq HZ". The caller frees it. */
+NEVER_NULL char *flag_usage(const struct flag *flag);
 
 void options_print_help(const struct command *command, FILE *out);
