@@ -184,6 +184,30 @@ TEST(names_from_symfs)
     assert_mostly(stacks, NAMED);
 }
 
+TEST(each_way_to_keep_symbols_apart_or_to_damage_them)
+{
+    const char *const unnamed = ";\\[app\\+0x[0-9a-f]+]$";
+    const char *const cases[][2] = {
+        {"objcopy --add-gnu-debuglink=app.debug app", NAMED},
+        {"install -D app.debug \"$by_id\"", NAMED},
+        {"objcopy -S -K main -K outer -K inner app.debug mini && xz -f mini && objcopy "
+         "--add-section .gnu_debugdata=mini.xz app",
+         NAMED},
+        {"install -D other \"$by_id\"", unnamed},
+        {"objcopy --add-gnu-debuglink=app.debug app && truncate -s 1000 app.debug", unnamed},
+    };
+    run_ok(COMPILE "-g -Wl,--build-id=0xabcdef -o full " SIMPLE " && " COMPILE
+                   "-DINNER=impostor -o other " SIMPLE);
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        run_ok("by_id=debug/usr/lib/debug/.build-id/ab/cdef.debug; rm -rf debug && mkdir debug && "
+               "strip -o app full && objcopy --only-keep-debug --compress-debug-sections full "
+               "app.debug && %s",
+               cases[i][0]);
+        STACKS stacks = record_stacks("--symfs debug -- ./app");
+        assert_mostly(stacks, cases[i][1]);
+    }
+}
+
 TEST(kernel_functions_lie_on_top_of_their_callers)
 {
     need_kernel_samples();
@@ -217,6 +241,7 @@ int main(void)
         cmocka_unit_test(functions_with_one_short_name_stay_apart),
         cmocka_unit_test(inlined_functions_are_frames_when_asked_for),
         cmocka_unit_test(names_from_symfs),
+        cmocka_unit_test(each_way_to_keep_symbols_apart_or_to_damage_them),
         cmocka_unit_test(kernel_functions_lie_on_top_of_their_callers),
         cmocka_unit_test(a_bpf_program));
 }

@@ -99,6 +99,8 @@ TEST(under_a_rule_that_needs_an_interpreter)
 #endif
     STACKS stacks = record_case("with_expression");
     assert_mostly(stacks, ";main;with_expression;odd_frame;spin$");
+    STACKS endless = record_case("with_loop");
+    assert_share(endless, "^frames;\\[truncated];looping_frame;spin$", 75);
 }
 
 TEST(with_only_debug_frame)

@@ -17,6 +17,7 @@ struct jit {
     struct object object;
     struct map_search search;
     bool is_alive;
+    bool is_closed;     /* so long dead that its pid, and its map, may be another's */
     struct jit *parent; /* whose code a forked child goes on running; it counts us as a user */
     struct binary *runtime;
     const char *advice;
@@ -44,6 +45,8 @@ static bool has_grown(struct jit_file *file)
 
 static void catch_up(struct jit *jit, bool with_search)
 {
+    if (jit->is_closed)
+        return;
     uint64_t since = jit->read_at;
     bool is_recording = jit->object.symbols->options.is_recording;
     jit->read_at = is_recording ? UINT64_MAX : clock_now();
@@ -157,6 +160,7 @@ static void unload(struct object *object)
         image_close(jit->map.image);
     if (jit->dump.image)
         image_close(jit->dump.image);
+    jit->is_closed = true;
     code_log_keep_only_located(&jit->log);
     arena_deinit(&jit->scratch);
 }

@@ -159,7 +159,8 @@ static void explain_absence(const struct kernel_names *names, struct object_info
         info->advice = "record as root, or give --kallsyms a copy of that boot's /proc/kallsyms";
     } else if (names->is_hidden) {
         info->origin = "no names: the kernel hides its addresses from this user (kptr_restrict)";
-        info->advice = "run ptop as root, or give --kallsyms a copy of /proc/kallsyms that root made";
+        info->advice =
+            "run ptop as root, or give --kallsyms a copy of /proc/kallsyms that root made";
     } else {
         info->origin = "no names: the recording is of another kernel, or of another boot's modules";
         info->advice = "give --kallsyms a copy of that boot's /proc/kallsyms, or give --vmlinux";

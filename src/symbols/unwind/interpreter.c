@@ -11,6 +11,9 @@ int search_unwind_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc
  * The last two lie where no stack does. */
 enum { INDEX_ADDRESS = 0x800, SECTION_ADDRESS = 0x1000 };
 
+/* A DWARF expression can loop, and reading it is all that libunwind asks us for meanwhile. */
+enum { MAX_READS = 20000 };
+
 struct step {
     const struct arch *arch;
     const uint8_t *section;
@@ -19,6 +22,7 @@ struct step {
     struct stack_dump *dump;
     const struct frame *frame;
     bool found_record;
+    unsigned reads;
 };
 
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
@@ -55,7 +59,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 {
     (void)space;
     struct step *step = context;
-    if (write)
+    if (write || ++step->reads > MAX_READS)
         return -UNW_EINVAL;
     if (address == INDEX_ADDRESS) {
         const int32_t entry[] = {(int32_t)step->start,

@@ -206,6 +206,18 @@ __asm__(".text; .type odd_frame, @function; odd_frame: .cfi_startproc\n"
         "pop %rbx; .cfi_def_cfa rsp, 8\n"
         "ret; .cfi_endproc; .size odd_frame, . - odd_frame");
 
+/* Its rule never ends. */
+void looping_frame(void (*)(void));
+__asm__(".text; .type looping_frame, @function; looping_frame: .cfi_startproc\n"
+        "push %rbx; .cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n"
+        "call *%rdi; pop %rbx; ret; .cfi_endproc; .size looping_frame, . - looping_frame");
+
+KEPT static void with_loop(void)
+{
+    looping_frame(spin);
+    STAY();
+}
+
 KEPT static void with_expression(void)
 {
     odd_frame(spin);
@@ -229,7 +241,7 @@ static const struct {
     CASE(ends_in_call),    CASE(deep),
     CASE(in_thread),
 #ifdef __x86_64__
-    CASE(with_expression),
+    CASE(with_expression), CASE(with_loop),
 #endif
 };
 
