@@ -139,6 +139,29 @@ TEST(one_cpu_shows_only_that_cpu)
     assert_int_equal(seen, cpu);
 }
 
+/* In a mount namespace of its own, ptop sees a list of online CPUs that we write. */
+TEST(a_cpu_that_comes_online_is_sampled)
+{
+    need_whole_machine();
+    RUN_RESULT probe = run("taskset -c 0 true && taskset -c 1 true && unshare -m true");
+    if (probe.status)
+        test_skip("it needs CPUs 0 and 1, and a mount namespace");
+    build_program("shares");
+    write_file("online", "0\n");
+    pid_t busy = spawn("taskset -c 1 ./shares 60");
+    pid_t ptop =
+        spawn("unshare -m sh -c 'mount --bind online /sys/devices/system/cpu/online && exec " PTOP
+              " record -q -d 0.2 -o plug.folded' 2>/dev/null");
+    await_sampling(ptop, "plug.folded");
+    run_ok("! grep -q sixty plug.folded");
+    write_file("online", "0-1\n");
+    run_ok("for i in $(seq 200); do grep -q 'main;phase_a;sixty' plug.folded && exit; kill -USR1 "
+           "%d; sleep 0.2; done; false",
+           ptop);
+    finish(busy, SIGKILL);
+    assert_int_equal(finish(ptop, SIGTERM), 0);
+}
+
 TEST(kernel_frames_stand_on_top_of_the_users)
 {
     need_kernel_samples();
@@ -238,6 +261,7 @@ int main(void)
         cmocka_unit_test(a_process_with_many_threads_is_sifted_from_the_whole_machine),
         cmocka_unit_test(the_whole_machine_shows_running_programs_and_no_idling),
         cmocka_unit_test(one_cpu_shows_only_that_cpu),
+        cmocka_unit_test(a_cpu_that_comes_online_is_sampled),
         cmocka_unit_test(kernel_frames_stand_on_top_of_the_users),
         cmocka_unit_test(samples_lost_while_ptop_is_stopped_count_once),
         cmocka_unit_test(a_normal_user_gets_whole_stacks_of_a_command),

@@ -77,9 +77,8 @@ static void sift_down(struct next_record *heap, size_t count, size_t at)
 
 /* A fork or a mapping is written before the code that it allows can run. So if the clock is read
  * first, each sample up to that time finds all that it depends on in the rings already. */
-uint64_t drain_now(struct drain *drain)
+static uint64_t empty_rings(struct drain *drain)
 {
-    LOCK_SCOPE(&drain->mutex);
     uint64_t now = clock_now();
     struct next_record *heap = drain->heap;
     size_t count = 0;
@@ -96,6 +95,13 @@ uint64_t drain_now(struct drain *drain)
             heap[0] = heap[--count];
         sift_down(heap, count, 0);
     }
+    return now;
+}
+
+uint64_t drain_now(struct drain *drain)
+{
+    LOCK_SCOPE(&drain->mutex);
+    uint64_t now = empty_rings(drain);
     record_queue_flush(drain->queue);
     return now;
 }
@@ -116,7 +122,8 @@ static void *run(void *argument)
         for (size_t i = 0; !skipped && i < drain->tracking_count; i++)
             tracked |= waits[i].revents != 0;
         skipped = tracked ? drain->tracking_count : 0;
-        drain_now(drain);
+        LOCK_SCOPE(&drain->mutex);
+        record_queue_offer(drain->queue, empty_rings(drain));
     }
     return NULL;
 }
@@ -154,9 +161,9 @@ void drain_destroy(struct drain *drain)
 
 void drain_add_record(struct drain *drain, struct record *record)
 {
-    if (record->sample.stack.size)
-        drain_now(drain);
     LOCK_SCOPE(&drain->mutex);
+    if (record->sample.stack.size)
+        empty_rings(drain);
     record->time = clock_now();
     record_queue_add(drain->queue, record);
 }

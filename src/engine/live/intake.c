@@ -111,7 +111,6 @@ void intake_record(void *context, const struct record *record)
         struct thread *thread = tasks_find(&converter->tasks, record->tid);
         if (thread && thread->is_watched && intake->adds_system_time)
             system_time_look(&intake->system_time, converter, thread, record->time);
-        intake->saw_exit = true;
     }
     converter_apply(converter, record);
     if (record->type == PERF_RECORD_FORK)

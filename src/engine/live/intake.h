@@ -13,7 +13,6 @@ struct intake {
     struct system_time system_time;
     struct map idle_frames; /* a kernel code_address to whether an interrupt's work starts there */
     uint64_t lost;          /* samples, as the rings have reported them */
-    bool saw_exit;
     struct wait_poller *poller; /* borrowed; NULL while waits are not collected */
     uint16_t off_cpu_event;     /* 0 until they first are */
 };

@@ -23,7 +23,7 @@ struct live {
      * so that one which wakes only to exit still has names. */
     struct number_set unread;
     int last_read;
-    uint64_t refreshed_at, awaits_exit_until;
+    uint64_t refreshed_at;
 };
 
 static struct live *live_of(struct source *source)
@@ -98,7 +98,8 @@ static struct error *collect_waits(struct live *live)
         wait_poller_destroy(TAKE(intake->poller));
         return error;
     }
-    intake->off_cpu_event = waits_describe(live->source.converter->store);
+    if (!intake->off_cpu_event)
+        intake->off_cpu_event = waits_describe(live->source.converter->store);
     follow_waiting_threads(live);
     return NULL;
 }
@@ -106,7 +107,8 @@ static struct error *collect_waits(struct live *live)
 static void add_off_cpu(struct source *source)
 {
     struct live *live = live_of(source);
-    SCOPED(error_destroy) struct error *error = live->intake.poller ? NULL : collect_waits(live);
+    SCOPED(error_destroy)
+    struct error *error = live->intake.poller || !live->sampler ? NULL : collect_waits(live);
     if (error)
         store_notice(source->converter->store, "%s", error->message);
 }
@@ -140,39 +142,37 @@ static struct error *start(struct source *source, struct engine_status *status)
     return source->child ? launch_release(source->child->launch) : NULL;
 }
 
-static void notice_the_end(struct live *live, struct engine_status *status, uint64_t now)
+static void notice_the_end(struct live *live, struct engine_status *status)
 {
+    const struct target *target = &live->options->target;
     struct child *child = live->source.child;
-    if (child && launch_is_over(child->launch)) {
-        status->collecting = false;
-    } else if (now < live->awaits_exit_until && scope_has_ended(&live->scope)) {
-        status->collecting = false;
+    if (!live->sampler) {
+        snprintf(status->ending, sizeof status->ending,
+                 "sampling could not go on after the CPUs changed");
+    } else if (scope_has_ended(&live->scope)) {
+        bool is_one = number_set_count(&target->pids) + number_set_count(&target->tids) == 1;
         snprintf(status->ending, sizeof status->ending, "%s has exited",
-                 number_set_count(&live->options->target.pids) +
-                             number_set_count(&live->options->target.tids) ==
-                         1
-                     ? store_fact(live->source.converter->store, FACT_TARGET)
-                     : "the target");
+                 is_one ? store_fact(live->source.converter->store, FACT_TARGET) : "the target");
+    } else if (!child || !launch_is_over(child->launch)) {
+        return;
     }
+    status->collecting = false;
 }
 
 static void pump(struct source *source, struct engine_status *status)
 {
     struct live *live = live_of(source);
-    uint64_t now = clock_now();
-    record_queue_consume(live->queue, UINT64_MAX, now + PUMP_TIME, intake_record, &live->intake);
-    read_old_processes(live, now + NS_PER_MS);
-    /* An EXIT comes before the process is gone, and by as long as its memory takes to free. */
-    if (live->intake.saw_exit || now - live->refreshed_at < NS_PER_MS * 200)
-        live->awaits_exit_until = now + NS_PER_SECOND / 4;
-    live->intake.saw_exit = false;
-    notice_the_end(live, status, now);
+    record_queue_consume(live->queue, UINT64_MAX, clock_now() + PUMP_TIME, intake_record,
+                         &live->intake);
+    namer_catch_up(source->converter->namer);
+    read_old_processes(live, clock_now() + PUMP_TIME / 4);
+    notice_the_end(live, status);
 }
 
 static uint64_t catch_up(struct live *live)
 {
     struct converter *converter = live->source.converter;
-    uint64_t now = sampler_flush(live->sampler);
+    uint64_t now = live->sampler ? sampler_flush(live->sampler) : clock_now();
     panel_counters_read(live->counters, converter->store->counters, converter_time(converter, now));
     record_queue_consume(live->queue, now, UINT64_MAX, intake_record, &live->intake);
     if (live->intake.adds_system_time)
@@ -183,30 +183,69 @@ static uint64_t catch_up(struct live *live)
     return now;
 }
 
+/* Takes in the last of its records, and returns the time. */
+static uint64_t close_sampler(struct live *live)
+{
+    struct converter *converter = live->source.converter;
+    wait_poller_destroy(TAKE(live->intake.poller));
+    if (!live->sampler)
+        return catch_up(live);
+    sampler_stop(live->sampler);
+    uint64_t now = catch_up(live), lost = sampler_lost(live->sampler);
+    if (lost > live->intake.lost)
+        store_tally(converter->store, converter_time(converter, now - 1), 0)->lost +=
+            lost - live->intake.lost;
+    live->intake.lost = 0;
+    sampler_destroy(TAKE(live->sampler));
+    return now;
+}
+
+static struct error *open_sampler(struct live *live)
+{
+    TRY(sampler_create(&live->plan, &live->scope.cpus, live->queue, &live->sampler));
+    return scope_attach(&live->scope, live->sampler);
+}
+
+/* An event does not outlive its CPU, and a new CPU has none, so all are opened again. */
+static void follow_cpus(struct live *live)
+{
+    struct converter *converter = live->source.converter;
+    if (!scope_update_cpus(&live->scope))
+        return;
+    close_sampler(live);
+    SCOPED(error_destroy) struct error *error = open_sampler(live);
+    if (!error) {
+        sampler_start(live->sampler);
+        tasks_distrust(&converter->tasks);
+        scope_describe(&live->scope, converter->store);
+        error = live->intake.off_cpu_event ? collect_waits(live) : NULL;
+    }
+    if (error) {
+        store_notice(converter->store, "%s", error->message);
+        sampler_destroy(TAKE(live->sampler));
+        record_queue_flush(live->queue);
+    }
+}
+
 static void seal(struct source *source)
 {
     struct live *live = live_of(source);
     uint64_t now = catch_up(live);
     converter_seal(source->converter, now);
-    if (now - live->refreshed_at >= NS_PER_SECOND / 2) {
-        scope_refresh(&live->scope, live->sampler, &source->converter->tasks);
-        if (live->intake.poller && (live->scope.by_user || live->options->target.cgroup))
-            follow_waiting_threads(live);
-        live->refreshed_at = now;
-    }
+    if (!live->sampler || now - live->refreshed_at < NS_PER_SECOND / 2)
+        return;
+    live->refreshed_at = now;
+    scope_refresh(&live->scope, live->sampler, &source->converter->tasks);
+    if (live->intake.poller && (live->scope.by_user || live->options->target.cgroup))
+        follow_waiting_threads(live);
+    follow_cpus(live);
 }
 
 static void stop(struct source *source, struct engine_status *status)
 {
     struct live *live = live_of(source);
     struct converter *converter = source->converter;
-    wait_poller_destroy(TAKE(live->intake.poller));
-    sampler_stop(live->sampler);
-    uint64_t now = catch_up(live), lost = sampler_lost(live->sampler);
-    if (lost > live->intake.lost)
-        store_tally(converter->store, converter_time(converter, now - 1), 0)->lost +=
-            lost - live->intake.lost;
-
+    uint64_t now = close_sampler(live);
     struct launch_end end;
     if (source->child && child_report_end(source->child, status) && live->scope.launched &&
         live->intake.adds_system_time && launch_ended(source->child->launch, false, &end)) {
@@ -216,7 +255,6 @@ static void stop(struct source *source, struct engine_status *status)
                            now - 1);
     }
     converter_seal(converter, now);
-    sampler_destroy(TAKE(live->sampler));
 }
 
 static struct error *open_everything(struct live *live)
@@ -237,8 +275,7 @@ static struct error *open_everything(struct live *live)
                             &live->counters));
     TRY(record_queue_create(QUEUE_LIMIT, &live->queue));
     live->source.fd = record_queue_fd(live->queue);
-    TRY(sampler_create(&live->plan, &live->scope.cpus, live->queue, &live->sampler));
-    return scope_attach(&live->scope, live->sampler);
+    return open_sampler(live);
 }
 
 struct error *live_source_create(const struct live_options *options, struct source **out)

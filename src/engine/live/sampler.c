@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    RING_FOR_DUMPS = 4 << 20,
+    RING_FOR_DUMPS = 8 << 20,
     RING_FOR_CHAINS = 1 << 20,
     RING_FOR_TRACKING = 256 << 10,
     ALL_RINGS = 64 << 20,

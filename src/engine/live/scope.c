@@ -153,12 +153,10 @@ void scope_processes(struct scope *scope, struct number_set *pids)
 
 static void list_threads(struct scope *scope, struct number_set *tids)
 {
-    if (!scope->by_user) {
-        target_threads(&scope->options->target, tids);
-        return;
-    }
+    target_threads(&scope->options->target, tids);
     SCOPED_VALUE(number_set_deinit) struct number_set pids = {0};
-    scope_processes(scope, &pids);
+    if (!scope->options->target.tids.ranges.count)
+        scope_processes(scope, &pids);
     NUMBER_SET_FOR_EACH (pid, &pids)
         procfs_threads(pid, tids);
 }
@@ -227,7 +225,11 @@ struct error *scope_attach(struct scope *scope, struct sampler *sampler)
 {
     if (scope->reach != REACH_THREADS)
         return sampler_attach(sampler, cpu_wide_attachment(scope));
-    if (scope->launched)
+    bool is_first = !scope->has_attached;
+    scope->has_attached = true;
+    scope->left_out = 0;
+    map_deinit(&scope->attached);
+    if (scope->launched && is_first)
         return sampler_attach(
             sampler, (struct attachment){scope->launched, .inherit = true, .on_exec = true});
     /* A thread that starts meanwhile may both inherit events and get its own. Its samples
@@ -236,6 +238,28 @@ struct error *scope_attach(struct scope *scope, struct sampler *sampler)
     for (int round = 0; added && round < ATTACH_ROUNDS; round++)
         TRY(attach_new_threads(scope, sampler, NULL, &added));
     return NULL;
+}
+
+bool scope_update_cpus(struct scope *scope)
+{
+    const struct number_set *named = &scope->options->target.cpus;
+    SCOPED_VALUE(number_set_deinit) struct number_set online = {0};
+    SCOPED_VALUE(number_set_deinit) struct number_set cpus = {0};
+    error_destroy(target_cpus(&(struct target){0}, &online));
+    bool has_new = false;
+    NUMBER_SET_FOR_EACH (cpu, &online) {
+        if (named->ranges.count && !number_set_has(named, (uint32_t)cpu))
+            continue;
+        number_set_add(&cpus, (uint32_t)cpu, (uint32_t)cpu);
+        has_new |= !number_set_has(&scope->cpus, (uint32_t)cpu);
+    }
+    if (!online.ranges.count ||
+        (!has_new && number_set_count(&cpus) == number_set_count(&scope->cpus)))
+        return false;
+    struct number_set old = scope->cpus;
+    scope->cpus = cpus;
+    cpus = old;
+    return true;
 }
 
 void scope_refresh(struct scope *scope, struct sampler *sampler, const struct tasks *tasks)

@@ -14,6 +14,7 @@ struct scope {
     const struct live_options *options;
     enum scope_reach reach;
     pid_t launched; /* the command, when it is the target; or 0 */
+    bool has_attached;
     bool by_user;
     bool fell_back; /* to this user's processes, because the whole machine is not permitted */
     uid_t user;
@@ -32,6 +33,8 @@ void scope_deinit(struct scope *scope);
 /* Makes the plan, and settles on the way to the tasks that permissions allow. */
 struct error *scope_plan(struct scope *scope, struct sampling_plan *plan);
 struct error *scope_attach(struct scope *scope, struct sampler *sampler);
+/* Whether `cpus` has changed, as CPUs went offline or came back. Then attach a new sampler. */
+bool scope_update_cpus(struct scope *scope);
 /* Attaches to threads that no event has followed, such as those of a user's new login. */
 void scope_refresh(struct scope *scope, struct sampler *sampler, const struct tasks *tasks);
 

@@ -30,7 +30,7 @@ struct namer {
     } last_objects[256];
     size_t frames_with_lines;
     bool in_bulk;
-    size_t frames_with_names; /* in bulk, the later ones wait for namer_catch_up */
+    size_t frames_with_names; /* the later ones wait for namer_catch_up */
     struct map stacks;        /* in bulk: a hash of a sample's frames to its stack */
     struct recent_stack recent[FAMILIES];
     /* Guesses, by the address of the name: most new frames lie in a function seen before. */
@@ -159,19 +159,13 @@ static void name_frame(struct namer *namer, frame_id id, code_address code)
 
 static frame_id find_frame(struct namer *namer, code_address code)
 {
-    size_t before = namer->store->frames.count;
-    frame_id frame =
-        store_frame(namer->store, object_for(namer, code_object(code)), code_offset(code));
-    if (namer->store->frames.count > before && !namer->in_bulk)
-        name_frame(namer, frame, code);
-    return frame;
+    return store_frame(namer->store, object_for(namer, code_object(code)), code_offset(code));
 }
 
 frame_id namer_frame(struct namer *namer, code_address code)
 {
     frame_id frame = find_frame(namer, code);
-    if (namer->in_bulk && frame >= namer->frames_with_names &&
-        !namer->store->frames.items[frame].function)
+    if (frame >= namer->frames_with_names && !namer->store->frames.items[frame].function)
         name_frame(namer, frame, code);
     return frame;
 }
@@ -179,8 +173,6 @@ frame_id namer_frame(struct namer *namer, code_address code)
 void namer_catch_up(struct namer *namer)
 {
     struct store *store = namer->store;
-    if (!namer->in_bulk)
-        return;
     /* In the order of their addresses, each finds its symbol and function still in the cache. */
     SCOPED(vec) VEC(struct sort_item) waiting = {0};
     for (; namer->frames_with_names < store->frames.count; namer->frames_with_names++) {

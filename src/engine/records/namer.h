@@ -4,8 +4,8 @@
 #include "model/store.h"
 #include "symbols/symbols.h"
 
-/* `in_bulk` suits a recording, whose code cannot go away meanwhile: it spends memory on finding
- * stacks, and leaves their new frames without names until namer_catch_up. */
+/* New frames of stacks have no names until namer_catch_up. `in_bulk` suits a recording, whose end
+ * is in sight: it spends memory on finding stacks faster. */
 NEVER_NULL struct namer *namer_create(struct symbols *symbols, bool in_bulk);
 void namer_destroy(struct namer *namer);
 

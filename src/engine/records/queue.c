@@ -7,9 +7,10 @@
 
 #include <stdatomic.h>
 
-enum { BATCH_SIZE = 512 * 1024, SPARE_BATCHES = 4, MOST_THINNING = 1024 };
+enum { BATCH_SIZE = 512 * 1024, SPARE_BATCHES = 28, WORTH_WAKING = 12 << 20, MOST_THINNING = 1024 };
 /* The engine may be this far behind before samples are thinned. A new large library takes less. */
 static const uint64_t PATIENCE = NS_PER_SECOND;
+static const uint64_t LONGEST_HOLD = 400 * NS_PER_MS;
 
 struct batch {
     struct batch *next;
@@ -25,6 +26,8 @@ struct record_queue {
     struct batch *filling;
     unsigned thinning; /* one sample in this many passes */
     uint64_t dice;
+    size_t held; /* bytes added since the last flush */
+    uint64_t flushed_at, task_news_at;
     /* By event: the period of the samples left out since the last that passed. */
     VEC(uint64_t) owed;
 
@@ -123,12 +126,15 @@ static struct record *append(struct record_queue *queue, const struct record *re
         batch->used = batch->consumed = 0;
     }
     queue->filling->used += size;
+    queue->held += size;
     return record_copy(record, queue->filling->bytes + queue->filling->used - size);
 }
 
 void record_queue_add(struct record_queue *queue, const struct record *record)
 {
     if (record->type != PERF_RECORD_SAMPLE) {
+        if (record->type < RECORD_FIRST_OWN)
+            queue->task_news_at = record->time;
         append(queue, record);
         return;
     }
@@ -147,7 +153,20 @@ void record_queue_add(struct record_queue *queue, const struct record *record)
 void record_queue_flush(struct record_queue *queue)
 {
     hand_over(queue);
+    queue->held = 0;
     wakeup_signal(queue->wakeup);
+}
+
+void record_queue_offer(struct record_queue *queue, uint64_t now)
+{
+    if (!queue->flushed_at)
+        queue->task_news_at = now;
+    uint64_t hold = MIN((now - MIN(queue->task_news_at, now)) / 2, LONGEST_HOLD);
+    if (queue->task_news_at >= queue->flushed_at || now - queue->flushed_at >= hold ||
+        queue->held >= WORTH_WAKING) {
+        record_queue_flush(queue);
+        queue->flushed_at = now;
+    }
 }
 
 int record_queue_fd(const struct record_queue *queue)

@@ -15,6 +15,10 @@ void record_queue_destroy(struct record_queue *queue);
 void record_queue_add(struct record_queue *queue, const struct record *record);
 /* Wakes the consumer, even if nothing was added. */
 void record_queue_flush(struct record_queue *queue);
+/* Flushes if that is worth it. Samples cost far less in long runs, which find the unwinder's tables
+ * in the processor's cache. But a new process must be looked at while it lives, so news of tasks
+ * passes at once, and the samples just after it soon. */
+void record_queue_offer(struct record_queue *queue, uint64_t now);
 
 /* Readable while there is something to consume. */
 int record_queue_fd(const struct record_queue *queue);

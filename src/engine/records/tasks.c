@@ -217,6 +217,7 @@ void tasks_distrust(struct tasks *tasks)
         if (thread->ended_at || thread->tid <= 0)
             continue;
         thread->needs_proc = thread->process->needs_proc = true;
+        thread->origin = 0;
         if (is_gone(thread->tid))
             thread->ended_at = 1;
     }
