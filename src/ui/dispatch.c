@@ -66,7 +66,7 @@ static void redraw(struct browser *browser)
 
 static void suspend(struct browser *browser)
 {
-    terminal_suspend(browser->terminal);
+    browser->is_done |= !terminal_suspend(browser->terminal);
 }
 
 static void quit(struct browser *browser)
@@ -258,7 +258,7 @@ void dispatch_typed(struct browser *browser)
             dispatch_action(browser, action);
         browser->needs_layout |= actions[action].group != GROUP_MOVE;
     }
-    for (size_t i = 0; i < browser->typed.count; i++) {
+    for (size_t i = 0; i < browser->typed.count && !browser->is_done; i++) {
         struct input input = browser->typed.items[i];
         if (handlers[action_of(browser, input)].turn == AT_ONCE && !key_is_text(input.key))
             dispatch_action(browser, action_of(browser, take_typed(browser, i--)));

@@ -83,6 +83,8 @@ void time_window_later(struct browser *browser)
 void time_window_forget(struct browser *browser)
 {
     engine_forget(browser->engine);
+    browser->query.baseline = (struct baseline){0};
+    browser->moment = browser->anchor = 0;
     browser->query.window.end = 0;
     show_window(browser);
     browser_say(browser, STYLE_PLAIN, "The history starts afresh.");

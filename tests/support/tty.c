@@ -104,8 +104,11 @@ struct tty *tty_start(int columns, int lines, const char *format, ...)
 
 void tty_destroy(struct tty *tty)
 {
-    if (tty->pid)
-        finish(tty->pid, SIGKILL);
+    if (tty->pid) {
+        kill(tty->pid, SIGTERM);
+        int status = tty_finish(tty);
+        assert_that(status == 0, "exit status %d after:\n%s", status, tty_text(tty));
+    }
     scoped_close(&tty->master);
     close(tty->slave);
     vterm_free(tty->vterm);

@@ -23,7 +23,7 @@ struct tty;
 
 /* Runs one simple command, which may start with "env", as xterm-256color's foreground job. */
 NEVER_NULL PRINTF_LIKE(3, 4) struct tty *tty_start(int columns, int lines, const char *format, ...);
-/* Kills the program if it still runs. */
+/* A program that still runs gets SIGTERM, and must then end well. */
 void tty_destroy(struct tty *tty);
 DEFINE_SCOPED(tty_destroy, struct tty *)
 

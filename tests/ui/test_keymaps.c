@@ -33,8 +33,7 @@ TEST(a_file_reads_the_same_however_it_was_saved)
 {
     static const char *const texts[] = {
         "bind PgDn quit\nbind Ctrl-T help\nbind Alt-x save\nbind G last\n",
-        "\xef\xbb\xbf"
-        "bind PgDn quit\r\n\r\nbind Ctrl-T help\r\nbind Alt-x save\r\nbind G last",
+        "\ufeffbind PgDn quit\r\n\r\nbind Ctrl-T help\r\nbind Alt-x save\r\nbind G last",
         "bind\u00a0PgDn quit\rbind Ctrl-T help\rbind Alt-x save\rbind G last\r",
         "  BIND\tpagedown   QUIT \nBind ctrl+t Help\nbind ALT-X save\nbind shift-g last\n",
     };

@@ -56,7 +56,7 @@ TEST(on_a_snapshot)
         TTY tty = tty_start(80, 24, PTOP " report --keymap storm.keys shop.ptop");
         tty_await(tty, "? help");
         storm(tty, ((chosen ? strtoull(chosen, NULL, 10) : 0) * 2 + round) << 32);
-        tty_await(tty, "Name");
+        tty_await(tty, "? help");
         tty_type(tty, CTRL_C);
         assert_int_equal(tty_finish(tty), 0);
         assert_true(tty_is_restored(tty));

@@ -69,6 +69,19 @@ TEST(ctrl_z_hands_it_to_the_shell_until_fg)
     tty_type(tty, "q");
     tty_await(tty, "ended with 0");
     assert_true(tty_is_restored(tty));
+    assert_int_equal(tty_finish(tty), 0);
+}
+
+TEST(a_stopped_job_can_be_killed)
+{
+    shop_write("shop.ptop", SHOP_PLAIN);
+    write_file("job.sh", "set -m\n" PTOP " shop.ptop\npid=$(jobs -p)\nkill %1\n"
+                         "while kill -0 $pid; do sleep 0.01; done\n");
+    TTY tty = tty_start(80, 24, "bash job.sh");
+    tty_await(tty, "q quit");
+    tty_type(tty, CTRL_Z);
+    assert_int_equal(tty_finish(tty), 0);
+    assert_true(tty_is_restored(tty));
 }
 
 TEST(it_ends_when_the_terminal_hangs_up)
@@ -165,6 +178,7 @@ int main(void)
     return RUN_TESTS(cmocka_unit_test(keys_that_quit_restore_it),
                      cmocka_unit_test(signals_restore_it), cmocka_unit_test(a_crash_restores_it),
                      cmocka_unit_test(ctrl_z_hands_it_to_the_shell_until_fg),
+                     cmocka_unit_test(a_stopped_job_can_be_killed),
                      cmocka_unit_test(it_ends_when_the_terminal_hangs_up),
                      cmocka_unit_test(each_kind_of_terminal_shows_the_same_screen),
                      cmocka_unit_test(the_linux_console_gets_the_shapes_of_its_font),

@@ -66,7 +66,8 @@ bool panels_draw(struct browser *browser, struct area *area)
         add_health(browser, &panels, &arena);
 
     int count = (int)panels.count, most_across = MAX(area->width / (LEAST_WIDTH + 1), 1);
-    int lines = (count + most_across - 1) / most_across, across = (count + lines - 1) / lines;
+    int lines = MAX((count + most_across - 1) / most_across, 1);
+    int across = MAX((count + lines - 1) / lines, 1);
     int width = MIN(area->width / across, MOST_WIDTH);
     struct area block = area_take_top(area, MIN(lines, area->height / 4));
     for (int i = 0; i < across; i++)

@@ -4,8 +4,8 @@
 #include "ui/panes/figures.h"
 #include "ui/settings.h"
 
-/* Figures give way until the names have this much. */
-enum { LEAST_NAME_WIDTH = 34, CALLS_INDENT = 12, WIDE_SCREEN = 110, MOST_HEADING_WIDTH = 16 };
+/* Figures give way until the names have this much, and more for deep calls or many keys. */
+enum { LEAST_NAME_WIDTH = 34, DEEP_NAME_WIDTH = 12, WIDE_SCREEN = 110, MOST_HEADING_WIDTH = 16 };
 /* A column that the user asked for outranks the ornaments; a vital one never gives way. */
 enum importance { ON_REQUEST, TREND, BAR, EXTRA, REQUESTED, MAIN, VITAL };
 
@@ -121,8 +121,10 @@ static int width_of(const struct view *view, enum column_id id, size_t repeat, i
 struct column_layout columns_lay_out(const struct browser *browser, int width)
 {
     struct column_layout layout = {0};
-    int room =
-        width - LEAST_NAME_WIDTH - (browser->view->query.view == VIEW_CALLS ? CALLS_INDENT : 0);
+    const struct view *view = browser->view;
+    bool needs_more =
+        view->query.view == VIEW_CALLS || (view->rows.count && view->rows.items[0].key_count > 2);
+    int room = width - LEAST_NAME_WIDTH - (needs_more ? DEEP_NAME_WIDTH : 0);
     for (enum importance rank = VITAL; rank > ON_REQUEST; rank--) {
         for (enum column_id id = 0; id < COLUMN_COUNT; id++) {
             enum importance own = columns[id].importance;

@@ -66,14 +66,24 @@ static void measure(struct name_layout *layout, const struct view *view, size_t 
                                            (i == layout->nesting ? indent_of(layout, row) + 4 : 0));
 }
 
+static int width_of_others(const struct name_layout *layout, int most)
+{
+    int sum = 0;
+    for (size_t i = 0; i < layout->count; i++)
+        sum += i == layout->nesting ? 0 : MIN(layout->widths[i], most);
+    return sum;
+}
+
+/* The widest of the other keys give way first, until the function has its share. */
 static void share_width(struct name_layout *layout, int width)
 {
-    int others = (int)layout->count - 1, room = width - others * KEY_GAP;
+    int room = width - ((int)layout->count - 1) * KEY_GAP, most = MOST_KEY_WIDTH;
     int nesting = layout->widths[layout->nesting];
-    int most = others ? MIN(MAX(room * 2 / 5, room - nesting) / others, MOST_KEY_WIDTH) : 0;
+    while (most > 1 && width_of_others(layout, most) > MAX(room * 2 / 5, room - nesting))
+        most--;
+    room -= width_of_others(layout, most);
     for (size_t i = 0; i < layout->count; i++)
-        if (i != layout->nesting)
-            room -= layout->widths[i] = MIN(layout->widths[i], most);
+        layout->widths[i] = MIN(layout->widths[i], most);
     bool is_last = layout->nesting == layout->count - 1;
     layout->widths[layout->nesting] = is_last ? room : MIN(room, MAX(nesting, room / 3));
 }

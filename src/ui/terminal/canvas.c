@@ -210,14 +210,14 @@ static double mean_of(const float *values, size_t count)
             known++;
         }
     }
-    return known ? sum / known : 0;
+    return known > 0 ? sum / known : 0;
 }
 
 void pen_sparkline(struct pen *pen, enum style style, const float *values, size_t count, double top)
 {
     /* The full block is left out, so that the lines of neighbouring rows do not touch. */
     enum { LEVELS = 7, STEADY_LEVEL = 3 };
-    if (!top) {
+    if (top <= 0) {
         top = mean_of(values, count) * LEVELS / STEADY_LEVEL;
         for (size_t i = 0; i < count; i++)
             top = fmax(top, values[i]);

@@ -133,7 +133,8 @@ struct error *terminal_enter(struct terminal *terminal, const struct theme *them
         signals_release();
         return error_new("cannot start the screen on a terminal of type %s", terminal->type);
     }
-    keyboard_start(mouse);
+    /* The console's mouse belongs to gpm, whose events do not come by the keyboard. */
+    keyboard_start(mouse && !strstr(terminal->type, "linux"));
     idlok(stdscr, TRUE);
     apply_theme(terminal, theme);
     follow_size(terminal);
@@ -143,6 +144,8 @@ struct error *terminal_enter(struct terminal *terminal, const struct theme *them
 /* Some terminals bring back a hidden cursor as they return to the main screen. */
 static void end_curses(void)
 {
+    if (isendwin())
+        return;
     endwin();
     if (cursor_normal)
         putp(cursor_normal);
@@ -162,17 +165,34 @@ void terminal_waits(const struct terminal *terminal, struct pollfd waits[TERMINA
     waits[1] = (struct pollfd){signals_fd(), POLLIN};
 }
 
-static void stop(struct terminal *terminal, pid_t whom)
+static bool is_in_background(const struct terminal *terminal)
 {
-    end_curses();
-    signals_stop(whom);
-    refresh();
-    follow_size(terminal);
+    pid_t foreground = tcgetpgrp(fileno(terminal->keyboard));
+    return foreground > 0 && foreground != getpgrp();
 }
 
-void terminal_suspend(struct terminal *terminal)
+/* A stopped job that is killed must end without touching the terminal, which would stop it again.
+ */
+static bool stop(struct terminal *terminal, pid_t whom)
 {
-    stop(terminal, 0);
+    end_curses();
+    for (bool stops = true; stops; whom = getpid()) {
+        signals_stop(whom);
+        stops = false;
+        for (int number; (number = signals_next());) {
+            if (number == SIGTERM || number == SIGHUP || number == SIGINT)
+                return false;
+            stops |= number == SIGCONT && is_in_background(terminal);
+        }
+    }
+    refresh();
+    follow_size(terminal);
+    return true;
+}
+
+bool terminal_suspend(struct terminal *terminal)
+{
+    return stop(terminal, 0);
 }
 
 struct terminal_news terminal_read(struct terminal *terminal,
@@ -180,11 +200,11 @@ struct terminal_news terminal_read(struct terminal *terminal,
                                    input_list *inputs)
 {
     struct terminal_news news = {.gone = waits[0].revents & (POLLHUP | POLLERR | POLLNVAL)};
-    for (int number; waits[1].revents && (number = signals_next());) {
+    for (int number; waits[1].revents && !news.gone && (number = signals_next());) {
         news.interrupted |= number == SIGINT;
         news.gone |= number == SIGTERM || number == SIGHUP;
         if (number == SIGTSTP)
-            stop(terminal, getpid());
+            news.gone = !stop(terminal, getpid());
         if (number == SIGCONT) /* After SIGSTOP the shell has had the terminal. */
             reset_prog_mode();
         if (number == SIGCONT || number == SIGWINCH)

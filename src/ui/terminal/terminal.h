@@ -39,5 +39,6 @@ void terminal_blank(const struct terminal *terminal, struct canvas *canvas);
 void terminal_show(struct terminal *terminal, const struct canvas *canvas);
 /* Makes the next terminal_show send everything. */
 void terminal_repaint(struct terminal *terminal);
-/* Hands the terminal back to the shell, as Ctrl-Z does, and returns when the job continues. */
-void terminal_suspend(struct terminal *terminal);
+/* Hands the terminal back to the shell, as Ctrl-Z does, and returns when the job continues.
+ * False means that it was killed meanwhile: only terminal_leave may follow. */
+bool terminal_suspend(struct terminal *terminal);

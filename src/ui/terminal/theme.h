@@ -69,6 +69,6 @@ struct theme {
 void theme_init(struct theme *theme);
 
 /* Gives the style a look such as "bold white on 24", in each palette that has its colours. */
-struct error *theme_set(struct theme *theme, enum style style, const char *look);
+struct error *theme_set(struct theme *theme, enum style style, const char *text);
 
 struct error *style_parse(const char *name, enum style *style);
