@@ -150,11 +150,15 @@ static function_id function_in(struct namer *namer, object_id object, struct fun
     return *guess = store_function(store, object, name, store_string(store, info.short_name));
 }
 
-static void name_frame(struct namer *namer, frame_id id, code_address code)
+/* Returns the stretch of code around it that has the same name. */
+static struct code_range name_frame(struct namer *namer, frame_id id, code_address code)
 {
     struct frame *frame = &namer->store->frames.items[id];
-    frame->function = function_in(namer, frame->object, symbols_function(namer->symbols, code));
+    struct code_range range;
+    frame->function =
+        function_in(namer, frame->object, symbols_function_in_range(namer->symbols, code, &range));
     frame->location = LOCATION_NONE;
+    return range;
 }
 
 static frame_id find_frame(struct namer *namer, code_address code)
@@ -181,9 +185,16 @@ void namer_catch_up(struct namer *namer)
             VEC_PUSH(&waiting, {namer_code(namer, (frame_id)namer->frames_with_names), frame});
     }
     sort_by_key(waiting.items, waiting.count);
-    VEC_FOR_EACH (item, &waiting)
-        name_frame(namer, (frame_id)((const struct frame *)item->value - store->frames.items),
-                   item->key);
+    struct code_range named = {0};
+    function_id function = FUNCTION_UNKNOWN;
+    VEC_FOR_EACH (item, &waiting) {
+        frame_id id = (frame_id)((const struct frame *)item->value - store->frames.items);
+        if (item->key - named.start < named.size)
+            store->frames.items[id].function = function;
+        else
+            named = name_frame(namer, id, item->key);
+        function = store->frames.items[id].function;
+    }
 }
 
 code_address namer_code(const struct namer *namer, frame_id frame)
