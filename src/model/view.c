@@ -108,7 +108,7 @@ static void add_advice(struct view *view, const struct store *store,
 
 struct view *view_create(const struct store *store, const struct query *query)
 {
-    if (query_has_baseline(query) && query_is_table(query))
+    if (query_has_baseline(query) && (query_is_table(query) || query->view == VIEW_FLAME))
         return diff_view_create(store, query);
     struct view *view = xcalloc(1, sizeof *view);
     view->text = store_share_text(store);

@@ -199,15 +199,62 @@ static struct weight shown_weight(const struct view *view)
     return (struct weight){view->sums.shown_samples, view->sums.shown_period};
 }
 
-struct view *diff_view_create(const struct store *store, const struct query *query)
+/* Gives the view the query that it answers in the end, and an empty comparison. */
+static void begin_comparison(struct view *view, const struct query *query)
 {
-    struct comparison sides = diff_sides(store, query);
-    struct view *view = side_view(store, *query, sides.new);
     uint16_t event = view->query.event;
     query_deinit(&view->query);
     query_copy(&view->query, query);
     view->query.event = event;
     view->diff = xcalloc(1, sizeof *view->diff);
+}
+
+static struct weight box_weight(const struct row *row)
+{
+    return row ? (struct weight){row->samples, MAX(row->self, row->total)} : (struct weight){0};
+}
+
+/* The new window's flame graph, and how each box has changed with all that is under it. */
+static struct view *compare_flames(const struct store *store, const struct query *query,
+                                   struct comparison sides)
+{
+    SCOPED_VALUE(query_deinit) struct query side;
+    query_copy(&side, query);
+    side.baseline = (struct baseline){0};
+    side.window = sides.new;
+    struct view *view = view_create(store, &side);
+    begin_comparison(view, query);
+    VEC_FOR_EACH (row, &view->rows)
+        if (row->key_count)
+            map_at(&side.folds, row->id)->number = FOLD_CHOICE_OPEN;
+    side.window = sides.old;
+    side.percent_limit = 0;
+    struct view *old = view->diff->baseline = view_create(store, &side);
+
+    SCOPED_VALUE(map_deinit) struct map old_rows = {0};
+    VEC_FOR_EACH (row, &old->rows)
+        map_at(&old_rows, row->id)->pointer = row;
+    struct judge judge = {shown_weight(old), shown_weight(view), sides.scale};
+    view->diff->total = judge_change(&judge, judge.old, judge.new);
+    VEC_FOR_EACH (row, &view->rows)
+        judge_offer(&judge, box_weight(map_pointer(&old_rows, row->id)), box_weight(row));
+    VEC_FOR_EACH (row, &view->rows) {
+        struct change change =
+            judge_change(&judge, box_weight(map_pointer(&old_rows, row->id)), box_weight(row));
+        /* The sums of small boxes are not of the same ones. */
+        change.significant &= row->kind != ROW_MORE;
+        VEC_PUSH(&view->diff->changes, change);
+    }
+    return view;
+}
+
+struct view *diff_view_create(const struct store *store, const struct query *query)
+{
+    struct comparison sides = diff_sides(store, query);
+    if (query->view == VIEW_FLAME)
+        return compare_flames(store, query, sides);
+    struct view *view = side_view(store, *query, sides.new);
+    begin_comparison(view, query);
     struct view *old = view->diff->baseline = side_view(store, *query, sides.old);
 
     SCOPED_VALUE(pairing_deinit)
