@@ -87,7 +87,7 @@ KEPT static void on_signal(int number)
 
 KEPT static void signalled(void)
 {
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     raise(SIGUSR1);
     STAY();
 }

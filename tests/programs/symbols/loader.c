@@ -79,7 +79,7 @@ int main(int argc, char **argv)
             close(creat(argv[3], 0600));
         do
             ((void (*)(void))dlsym(library, "outer"))();
-        while (argc == 4);
+        while (argc == 4 && !access(argv[3], F_OK));
         return 0;
     }
     return 2;
