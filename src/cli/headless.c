@@ -19,7 +19,8 @@ struct waiting {
     struct query query; /* also asks for the lines that the format carries */
     struct engine_status status;
     uint64_t stop_at, next_in_series;
-    bool was_signalled;
+    uint64_t progress_from;
+    bool was_signalled, shows_progress;
     bool wants_snapshot, wants_series;
     string_list series_paths; /* oldest first */
 };
@@ -54,7 +55,8 @@ static void take_signal(struct waiting *waiting, int fd)
         return;
     struct engine *engine = waiting->job->engine;
     if (info.ssi_signo == SIGUSR1) {
-        waiting->wants_snapshot = !output_is_stdout(&waiting->job->output);
+        waiting->wants_snapshot =
+            !output_is_stdout(&waiting->job->output) && !waiting->job->has_no_snapshots;
         engine_request_store(engine, &waiting->query);
         return;
     }
@@ -121,6 +123,23 @@ static bool is_done(const struct waiting *waiting)
            (!status->collecting && (!status->awaits_names || waiting->was_signalled));
 }
 
+/* Only on a terminal, and only once a load has proved slow. */
+static void show_progress(struct waiting *waiting)
+{
+    enum { WIDTH = 30 };
+    static const char bar[] = "##############################";
+    double progress = waiting->status.progress;
+    if (progress >= 0 && !is_done(waiting) && clock_now() >= waiting->progress_from &&
+        isatty(STDERR_FILENO)) {
+        fprintf(stderr, "\rReading [%-*.*s] %3.0f%%  Ctrl-C shows what has been read", WIDTH,
+                (int)(progress * WIDTH), bar, 100 * progress);
+        waiting->shows_progress = true;
+    } else if (waiting->shows_progress) {
+        fprintf(stderr, "\r%*s\r", 79, "");
+        waiting->shows_progress = false;
+    }
+}
+
 static struct error *wait_for_the_end(struct waiting *waiting)
 {
     const struct headless_job *job = waiting->job;
@@ -144,6 +163,7 @@ static struct error *wait_for_the_end(struct waiting *waiting)
             waiting->wants_series = true;
             engine_request_store(job->engine, &waiting->query);
         }
+        show_progress(waiting);
     } while (!is_done(waiting));
     return NULL;
 }
@@ -165,7 +185,8 @@ static struct error *rescue(struct error *error, const struct headless_job *job,
 struct error *headless_run(const struct headless_job *job, struct headless_result *result)
 {
     struct waiting waiting = {job, format_needs(job->output.format, job->query),
-                              .stop_at = UINT64_MAX, .next_in_series = UINT64_MAX};
+                              .stop_at = UINT64_MAX, .next_in_series = UINT64_MAX,
+                              .progress_from = clock_now() + NS_PER_SECOND / 2};
     if (job->series.every)
         waiting.next_in_series = clock_now() + job->series.every;
     struct error *error = wait_for_the_end(&waiting);

@@ -14,6 +14,7 @@ struct headless_job {
     struct engine *engine;
     struct output output;
     bool keep_old;
+    bool has_no_snapshots;                 /* its format can be written only at the end */
     const struct query_settings *settings; /* for --time; or NULL */
     struct query *query;
     struct snapshot_series series;

@@ -3,14 +3,33 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "formats/text/style.h"
 #include "model/filter.h"
 
 #include <string.h>
 #include <unistd.h>
 
-static struct error *parse_levels(void *field, const char *value)
+struct error *query_option_sort(void *field, const char *value)
 {
-    return key_list_parse(field, value);
+    struct query_settings *settings =
+        (void *)((char *)field - offsetof(struct query_settings, levels));
+    /* perf also takes the names of columns here, for an order that is the usual one anyway. */
+    struct text_fields fields;
+    TRY(text_fields_parse(&fields, value));
+    struct key_list keys = {0};
+    if (fields.extends && !settings->takes_every_key)
+        TRY(key_list_parse(&keys, "comm,dso,symbol"));
+    for (size_t i = 0; i < fields.count; i++) {
+        enum sort_key key = fields.items[i].id;
+        if (!fields.items[i].is_key || key_list_has(&keys, key))
+            continue;
+        if (sort_keys[key].traits & KEY_OF_REPORT && !settings->takes_every_key)
+            return error_usage("only 'ptop report' can sort by %s", sort_keys[key].name);
+        keys.keys[keys.count++] = key;
+    }
+    settings->levels = keys;
+    settings->extends_levels = fields.extends;
+    return keys.count ? NULL : error_usage("no sort key is given; try comm,dso,symbol");
 }
 
 static struct error *add_term(string_list *filters, char *term)
@@ -35,17 +54,17 @@ static struct error *parse_filter(void *field, const char *value)
     return NULL;
 }
 
-static struct error *parse_comms(void *field, const char *value)
+struct error *query_option_comms(void *field, const char *value)
 {
     return add_term(field, filter_term_for_names(SORT_COMM, value));
 }
 
-static struct error *parse_dsos(void *field, const char *value)
+struct error *query_option_dsos(void *field, const char *value)
 {
     return add_term(field, filter_term_for_names(SORT_DSO, value));
 }
 
-static struct error *parse_symbols(void *field, const char *value)
+struct error *query_option_symbols(void *field, const char *value)
 {
     return add_term(field, filter_term_for_names(SORT_SYMBOL, value));
 }
@@ -80,16 +99,19 @@ static struct error *parse_times(void *field, const char *value)
 #define AT(field) offsetof(struct query_settings, field)
 
 const struct option_spec query_options[] = {
-    {"sort", 's', "KEY,...", parse_levels, AT(levels),
-     "group by these, in this order: comm, pid, tid, cpu, cgroup, dso, symbol, srcfile, srcline"},
+    {"sort", 's', "KEY,...", query_option_sort, AT(levels),
+     "group by these, in this order: comm, pid, tid, cpu, cgroup, dso, symbol, srcfile, srcline; "
+     "in report also socket, parent, time and those of branches and memory"},
     {"hierarchy", 0, NULL, option_choose_yes, AT(hierarchy), "nest a level for each key"},
     {"no-hierarchy", 0, NULL, option_choose_no, AT(hierarchy), "one flat row for each combination"},
     {"filter", 0, "TERM", parse_filter, AT(filters),
      "keep only what matches: TEXT, under:TEXT, comm:TEXT, dso:TEXT, pid:LIST, !TERM; may be "
      "repeated"},
-    {"comms", 0, "NAME,...", parse_comms, AT(filters), "keep only threads of these exact names"},
-    {"dsos", 0, "NAME,...", parse_dsos, AT(filters), "keep only these programs and libraries"},
-    {"symbols", 0, "NAME,...", parse_symbols, AT(filters), "keep only these functions"},
+    {"comms", 0, "NAME,...", query_option_comms, AT(filters),
+     "keep only threads of these exact names"},
+    {"dsos", 0, "NAME,...", query_option_dsos, AT(filters),
+     "keep only these programs and libraries"},
+    {"symbols", 0, "NAME,...", query_option_symbols, AT(filters), "keep only these functions"},
     {"percentage", 0, "MODE", parse_percentage, AT(absolute),
      "relative to what passes the filters, or absolute"},
     {"percent-limit", 0, "N", option_percent, AT(percent_limit), "hide rows below N percent"},

@@ -11,6 +11,8 @@ enum clock_choice { CLOCK_UNSAID, CLOCK_ON_CPU, CLOCK_OFF_CPU, CLOCK_WALL };
 struct query_settings {
     enum clock_choice clock;
     struct key_list levels;
+    /* The command sets the first. It then puts its own usual keys before those of "+KEY". */
+    bool takes_every_key, extends_levels;
     enum choice hierarchy, absolute, inlines, totals;
     bool full_names;
     string_list filters;
@@ -20,6 +22,8 @@ struct query_settings {
 };
 
 extern const struct option_spec query_options[];
+/* For the fields `levels` and `filters`. */
+option_parser query_option_sort, query_option_comms, query_option_dsos, query_option_symbols;
 
 void query_settings_deinit(struct query_settings *settings);
 /* Lays what was said over `query`; filters are added to its own. */

@@ -4,7 +4,7 @@
 #include "model/listing.h"
 
 #define MAPPED_TABLES(X)                                                                           \
-    X(strings) X(objects) X(functions) X(locations) X(frames) X(stacks) X(tasks)
+    X(strings) X(objects) X(functions) X(locations) X(frames) X(stacks) X(tasks) X(extras)
 
 void import_init(struct import *import, struct store *to, const struct store *from)
 {
@@ -113,8 +113,21 @@ task_id import_task(struct import *import, task_id id)
     return import->tasks[id] - 1;
 }
 
+static uint32_t import_extra(struct import *import, uint32_t id)
+{
+    if (!import->extras[id]) {
+        struct extra extra = import->from->extras.items[id];
+        for (size_t i = 0; i < EXTRA_TEXT_COUNT; i++)
+            extra.texts[i] = import_string(import, extra.texts[i]);
+        extra.target = import_frame(import, extra.target);
+        import->extras[id] = store_extra(import->to, extra) + 1;
+    }
+    return import->extras[id] - 1;
+}
+
 struct cell import_cell(struct import *import, struct cell cell)
 {
+    cell.extra = import_extra(import, cell.extra);
     cell.task = import_task(import, cell.task);
     cell.stack = import_stack(import, cell.stack);
     return cell;

@@ -7,7 +7,7 @@ struct import {
     struct store *to;
     const struct store *from;
     /* The new id plus one, by the old id. */
-    uint32_t *strings, *objects, *functions, *locations, *frames, *stacks, *tasks;
+    uint32_t *strings, *objects, *functions, *locations, *frames, *stacks, *tasks, *extras;
     VEC(uint32_t) pending;
     string_id file; /* in `to`: for threads that have none */
 };

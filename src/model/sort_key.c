@@ -119,10 +119,99 @@ static struct key_value describe_srcline(const struct sample_point *point, struc
     return value;
 }
 
+static const struct extra *extra_of(const struct sample_point *point)
+{
+    return &point->store->extras.items[point->cell->extra];
+}
+
+static int64_t extra_number(const struct sample_point *point, enum extra_number which)
+{
+    return (int64_t)(extra_of(point)->numbers[which] - 1);
+}
+
+STRING_KEY(parent, extra_of(point)->texts[EXTRA_PARENT])
+STRING_KEY(mispredict, extra_of(point)->texts[EXTRA_MISPREDICT])
+STRING_KEY(branch_type, extra_of(point)->texts[EXTRA_BRANCH_TYPE])
+STRING_KEY(mem, extra_of(point)->texts[EXTRA_LEVEL])
+STRING_KEY(symbol_daddr, extra_of(point)->texts[EXTRA_DATA_SYMBOL])
+STRING_KEY(dso_daddr, extra_of(point)->texts[EXTRA_DATA_OBJECT])
+STRING_KEY(snoop, extra_of(point)->texts[EXTRA_SNOOP])
+STRING_KEY(tlb, extra_of(point)->texts[EXTRA_TLB])
+STRING_KEY(locked, extra_of(point)->texts[EXTRA_LOCK])
+NUMBER_KEY(socket, extra_number(point, EXTRA_SOCKET), "")
+NUMBER_KEY(cycles, extra_number(point, EXTRA_CYCLES), "")
+NUMBER_KEY(local_weight, extra_number(point, EXTRA_WEIGHT), "")
+
+static uint64_t identify_time(const struct sample_point *point)
+{
+    return extra_of(point)->numbers[EXTRA_TIME];
+}
+
+static struct key_value describe_time(const struct sample_point *point, struct arena *arena)
+{
+    int64_t ns = extra_number(point, EXTRA_TIME), second = 1000000000;
+    if (ns < 0)
+        return number_value(-1, "", arena);
+    const char *text =
+        arena_printf(arena, "%" PRId64 ".%06" PRId64, ns / second, ns % second / 1000);
+    return (struct key_value){.text = text, .number = ns};
+}
+
+/* The same sample, seen where its branch leads. */
+static struct sample_point target_of(const struct sample_point *point)
+{
+    const struct frame *frame = &point->store->frames.items[extra_of(point)->target];
+    return (struct sample_point){
+        point->store, point->cell, {.function = frame->function, .location = frame->location}};
+}
+
+/* Defines a key of code for each end of a branch. */
+#define BRANCH_KEYS(name)                                                                          \
+    static uint64_t identify_##name##_from(const struct sample_point *point)                       \
+    {                                                                                              \
+        return identify_##name(point);                                                             \
+    }                                                                                              \
+    static struct key_value describe_##name##_from(const struct sample_point *point,               \
+                                                   struct arena *arena)                            \
+    {                                                                                              \
+        return describe_##name(point, arena);                                                      \
+    }                                                                                              \
+    static uint64_t identify_##name##_to(const struct sample_point *point)                         \
+    {                                                                                              \
+        struct sample_point target = target_of(point);                                             \
+        return identify_##name(&target);                                                           \
+    }                                                                                              \
+    static struct key_value describe_##name##_to(const struct sample_point *point,                 \
+                                                 struct arena *arena)                              \
+    {                                                                                              \
+        struct sample_point target = target_of(point);                                             \
+        struct key_value value = describe_##name(&target, arena);                                  \
+        value.in_kernel =                                                                          \
+            point->store->objects.items[function_of(&target)->object].kind == CODE_KERNEL;         \
+        return value;                                                                              \
+    }
+
+BRANCH_KEYS(dso)
+BRANCH_KEYS(symbol)
+BRANCH_KEYS(srcline)
+
 #define AS_INFO(id, name, other_name, heading, filter_prefix, traits, help)                        \
     [SORT_##id] = {#name, other_name, heading,         filter_prefix,                              \
                    help,  traits,     identify_##name, describe_##name},
 const struct sort_key_info sort_keys[SORT_KEY_COUNT] = {SORT_KEYS(AS_INFO)};
+
+bool sort_key_applies(enum sort_key key, const struct store *store)
+{
+    unsigned traits = sort_keys[key].traits;
+    if (!(traits & KEY_OF_REPORT))
+        return true;
+    /* One file's extras are all of a kind, and the newest is the most complete. */
+    const struct extra *extra = &VEC_LAST(&store->extras);
+    if (traits & (KEY_OF_BRANCH | KEY_OF_MEMORY))
+        return extra->texts[traits & KEY_OF_BRANCH ? EXTRA_MISPREDICT : EXTRA_LEVEL];
+    return key == SORT_PARENT ? extra->texts[EXTRA_PARENT]
+                              : extra->numbers[key == SORT_TIME ? EXTRA_TIME : EXTRA_SOCKET];
+}
 
 static struct error *find_key(const char *name, enum sort_key *found)
 {
@@ -181,4 +270,28 @@ unsigned key_list_traits(const struct key_list *list)
     for (size_t i = 0; i < list->count; i++)
         traits |= sort_keys[list->keys[i]].traits;
     return traits;
+}
+
+uint64_t key_list_identify(const struct key_list *list, const struct sample_point *point,
+                           bool nested, uint64_t ids[SORT_KEY_COUNT])
+{
+    uint64_t id = nested;
+    for (size_t i = 0; i < list->count; i++) {
+        id = hash_pair(id + list->keys[i], sort_keys[list->keys[i]].identify(point));
+        if (ids)
+            ids[i] = id;
+    }
+    return id;
+}
+
+uint64_t key_list_context(const struct key_list *list, const struct store *store,
+                          const struct cell *cell)
+{
+    uint64_t context = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct sort_key_info *key = &sort_keys[list->keys[i]];
+        if (!(key->traits & KEY_OF_CODE))
+            context = hash_pair(context, key->identify(&(struct sample_point){store, cell}));
+    }
+    return context;
 }

@@ -20,7 +20,7 @@ struct shared_text {
 
 struct store_indexes {
     struct shared_text *text;
-    struct id_index strings, objects, functions, locations, frames, stacks, tasks;
+    struct id_index strings, objects, functions, locations, frames, stacks, tasks, extras;
     struct id_index short_names; /* the functions that were unambiguous when they came */
     struct id_index cells;       /* of the open slice */
     bool has_open_slice;
@@ -48,10 +48,12 @@ struct store *store_create(void)
     store_placeholder(store, "[truncated]");
     VEC_EXTEND(&store->locations, 1);
     VEC_EXTEND(&store->stacks, 1);
+    store_extra(store, (struct extra){0});
     return store;
 }
 
-#define TABLES(X) X(strings) X(objects) X(functions) X(locations) X(frames) X(stacks) X(tasks)
+#define TABLES(X)                                                                                  \
+    X(strings) X(objects) X(functions) X(locations) X(frames) X(stacks) X(tasks) X(extras)
 
 void store_destroy(struct store *store)
 {
@@ -169,6 +171,11 @@ location_id store_location(struct store *store, struct location location)
 task_id store_task(struct store *store, struct task task)
 {
     return INTERN(tasks, task, sizeof task);
+}
+
+uint32_t store_extra(struct store *store, struct extra extra)
+{
+    return INTERN(extras, extra, offsetof(struct extra, target) + sizeof extra.target);
 }
 
 static void note_short_name(struct store *store, function_id newcomer)

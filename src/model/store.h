@@ -84,11 +84,32 @@ struct task {
     string_id file; /* that it came from, where several were merged */
 };
 
+enum extra_text {
+    EXTRA_PARENT,
+    EXTRA_MISPREDICT,
+    EXTRA_BRANCH_TYPE,
+    EXTRA_LEVEL,
+    EXTRA_TLB,
+    EXTRA_SNOOP,
+    EXTRA_LOCK,
+    EXTRA_DATA_SYMBOL,
+    EXTRA_DATA_OBJECT,
+    EXTRA_TEXT_COUNT
+};
+enum extra_number { EXTRA_SOCKET, EXTRA_TIME, EXTRA_CYCLES, EXTRA_WEIGHT, EXTRA_NUMBER_COUNT };
+
+/* What else sets the samples of a recording apart. Zero means unknown, and extra 0 is all zeros. */
+struct extra {
+    uint64_t numbers[EXTRA_NUMBER_COUNT]; /* each plus one */
+    string_id texts[EXTRA_TEXT_COUNT];
+    frame_id target; /* of a branch, which starts at the cell's frame */
+};
+
 /* Samples that are alike. A slice may hold equal cells more than once. */
 struct cell {
     task_id task;
     stack_id stack;
-    uint32_t extra; /* 0, or what else sets these samples apart */
+    uint32_t extra;
     uint16_t cpu, event;
     uint64_t samples, period;
 };
@@ -112,6 +133,13 @@ struct sampled_event {
     bool has_stacks;
     bool is_wall_clock; /* it has no cells, and stands for the first event and EVENT_OFF_CPU */
 };
+
+/* Neighbours among the events that were scheduled together. */
+struct event_group {
+    const char *name;
+    uint16_t first, count;
+};
+
 #define EVENT_OFF_CPU "off-cpu"
 #define EVENT_WALL_CLOCK "wall-clock"
 
@@ -135,6 +163,7 @@ struct store {
     VEC(struct frame) frames;
     VEC(struct stack) stacks;
     VEC(struct task) tasks;
+    VEC(struct extra) extras;
     VEC(struct sampled_event) events;
     VEC(struct slice) slices;            /* in time order, not overlapping, maybe with gaps */
     VEC(struct stored_listing) listings; /* see listing.h */
@@ -178,6 +207,7 @@ frame_id store_named_frame(struct store *store, struct frame frame);
 frame_id store_placeholder(struct store *store, const char *name);
 stack_id store_stack(struct store *store, stack_id parent, frame_id frame);
 task_id store_task(struct store *store, struct task task);
+uint32_t store_extra(struct store *store, struct extra extra);
 
 /* The index of the event with this name, or -1. */
 int store_find_event(const struct store *store, const char *name);

@@ -48,6 +48,9 @@ static void add_context(struct view *view, const struct store *store)
     view->history_start = store->start;
     view->history_end = store->end;
     view->cpu_count = store->cpu_count;
+    for (enum sort_key key = 0; key < SORT_KEY_COUNT; key++)
+        if (!sort_key_applies(key, store))
+            view->absent_keys.keys[view->absent_keys.count++] = key;
     VEC_FOR_EACH (event, &store->events)
         VEC_PUSH(&view->events, {store_text(store, event->name), store_text(store, event->unit),
                                  event->frequency, event->period, event->has_stacks});

@@ -63,7 +63,8 @@ struct view {
     /* In display order: an open row's children follow it. Without a percent
      * limit their `self` adds up to its own, and the top level to `shown_period`. */
     VEC(struct row) rows;
-    struct key_list keys; /* that the rows are made of */
+    struct key_list keys;        /* that the rows are made of */
+    struct key_list absent_keys; /* that the samples have no values for */
     bool has_totals;
     /* CPUs kept busy by a period of 1 over the window, or 0 when that is unknown. */
     double cpus_per_period;

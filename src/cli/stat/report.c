@@ -1,12 +1,8 @@
 /* `ptop stat report` */
-#include "base/file.h"
 #include "cli/commands.h"
+#include "cli/input.h"
 #include "cli/stat/output.h"
-#include "formats/snapshot.h"
 #include "model/store.h"
-
-#include <string.h>
-#include <unistd.h>
 
 struct report_settings {
     const char *path;
@@ -16,15 +12,13 @@ struct report_settings {
 /* Each kind of file that holds counts becomes a log here. */
 static struct error *load_log(const char *path, struct counter_log **log)
 {
-    const size_t most_bytes = (size_t)1 << 32;
-    SCOPED_VALUE(buffer_deinit) struct buffer bytes = {0};
-    TRY(strcmp(path, "-") == 0 ? file_read_fd(STDIN_FILENO, "stdin", most_bytes, &bytes)
-                               : error_hint(file_read(path, most_bytes, &bytes),
-                                            "'ptop stat record' writes such a file"));
+    SCOPED(recording_destroy) struct recording *recording = NULL;
     SCOPED(store_destroy) struct store *store = NULL;
     SCOPED_VALUE(query_deinit) struct query query;
     query_init(&query);
-    TRY(snapshot_read(buffer_text(&bytes), bytes.size, path, &store, &query));
+    TRY(input_read(path, &recording, &store, &query));
+    if (recording)
+        return recording_read_counts(recording, log);
     *log = TAKE(store->counters);
     return NULL;
 }
@@ -55,8 +49,10 @@ static int run(int argc, char **argv)
     struct report_settings settings = {0};
     char **rest;
     struct error *error = options_parse(&stat_report_command, argc, argv, &settings, &rest);
+    if (!error && !settings.path && *rest)
+        settings.path = *rest++;
     if (!error && !settings.path)
-        settings.path = *rest ? *rest++ : "profile.ptop";
+        error = input_usual_path(&settings.path);
     if (!error)
         error = *rest ? error_usage("'%s' is one file too many", *rest) : report(&settings);
     return error ? error_print(error) : 0;
@@ -66,7 +62,7 @@ static int run(int argc, char **argv)
 
 static const struct option_spec input_options[] = {
     {"input", 'i', "FILE", option_text, AT(path),
-     "the file to read (default profile.ptop); - is stdin"},
+     "the file to read (default: the newer of profile.ptop and perf.data); - is stdin"},
     {0},
 };
 

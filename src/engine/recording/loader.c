@@ -25,6 +25,10 @@ void loader_deinit(struct loader *loader)
     map_deinit(&loader->last_counts);
     map_deinit(&loader->cgroups);
     map_deinit(&loader->deferred);
+    extras_deinit(&loader->extras);
+    if (loader->reshaper)
+        reshaper_destroy(loader->reshaper);
+    VEC_FREE(&loader->thread_counts);
     arena_deinit(&loader->arena);
 }
 
@@ -44,7 +48,7 @@ static int store_event(struct loader *loader, size_t index)
                        : mode == RECORDING_MEMORY ? UNIT_WEIGHT
                        : is_clock                 ? "ns"
                                                   : "events";
-    bool has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+    bool has_stacks = attr->sample_type & RECORDING_STACK_FIELDS;
     struct sampled_event event = {
         .name = store_string(store, header_event_name(loader->header, index)),
         .unit = store_string(store, unit),
@@ -103,7 +107,7 @@ static void set_cgroup(struct loader *loader, struct thread *thread, uint64_t id
 
 /* Counts the frames that the converter holds as a sample of the header's event `index`. */
 static void count(struct loader *loader, struct thread *thread, struct record *record, size_t index,
-                  uint64_t period)
+                  uint64_t period, uint32_t extra)
 {
     struct loader_event *event = &loader->events.items[index];
     if (event->stored < 0)
@@ -115,7 +119,55 @@ static void count(struct loader *loader, struct thread *thread, struct record *r
     event->period += period;
     record->event = (uint16_t)event->stored;
     record->sample.period = period;
-    converter_count(loader->converter, record, converter_cell(loader->converter, thread, record));
+    struct cell cell = converter_cell(loader->converter, thread, record);
+    cell.extra = extra;
+    if (loader->reshaper)
+        reshape_cell(loader->reshaper, loader->converter->store, record->time, &cell);
+    converter_count(loader->converter, record, cell);
+}
+
+static bool next_branch(struct cursor *in, struct perf_branch_entry *branch)
+{
+    /* CPUs fill the unused entries with zeros. */
+    do
+        cursor_read(in, branch, sizeof *branch);
+    while (!in->failed && !branch->from && !branch->to);
+    return !in->failed;
+}
+
+static void count_branches(struct loader *loader, struct thread *thread, struct record *record)
+{
+    struct converter *converter = loader->converter;
+    struct cursor in = cursor_over(record->sample.branches.bytes, record->sample.branches.size);
+    size_t event = record->event;
+    converter->frame_count = 1;
+    converter->whole = false;
+    for (struct perf_branch_entry branch; next_branch(&in, &branch);) {
+        converter->frames[0] = extras_locate(&loader->extras, thread, record, branch.from);
+        count(loader, thread, record, event, 1,
+              extras_of_branch(&loader->extras, thread, record, &branch));
+    }
+}
+
+/* Puts the way that led to the sample between its own frame and its callers. */
+static void insert_branches(struct loader *loader, struct thread *thread,
+                            const struct record *record)
+{
+    struct converter *converter = loader->converter;
+    struct cursor in = cursor_over(record->sample.branches.bytes, record->sample.branches.size);
+    code_address way[256];
+    size_t length = 0, room = MIN(ARRAY_LENGTH(way), CONVERTER_MAX_FRAMES - converter->frame_count);
+    struct perf_branch_entry branch, last = {0};
+    for (; length + 2 <= room && next_branch(&in, &branch); last = branch) {
+        if (branch.from == last.from && branch.to == last.to)
+            continue; /* one turn stands for a loop */
+        way[length++] = extras_locate(&loader->extras, thread, record, branch.to);
+        way[length++] = extras_locate(&loader->extras, thread, record, branch.from);
+    }
+    memmove(converter->frames + 1 + length, converter->frames + 1,
+            (converter->frame_count - 1) * sizeof *way);
+    memcpy(converter->frames + 1, way, length * sizeof *way);
+    converter->frame_count += length;
 }
 
 /* With leader sampling, each counter's gain since its last reading is a sample of its event.
@@ -143,7 +195,8 @@ static void count_readings(struct loader *loader, struct thread *thread, struct 
         uint64_t gain = value >= last->number ? value - last->number : value;
         last->number = value;
         if (gain && thread)
-            count(loader, thread, record, (size_t)event, gain);
+            count(loader, thread, record, (size_t)event, gain,
+                  extras_of_cpu(&loader->extras, record->cpu));
     }
 }
 
@@ -154,6 +207,7 @@ static void take_sample(struct loader *loader, struct record *record)
         begin(loader, record->time);
     loader->last_sample = MAX(loader->last_sample, record->time);
     loader->samples_seen++;
+    loader->events.items[record->event].sample_records++;
     bool has_readings =
         record->sample.counts.size &&
         loader->header->events.items[record->event].attr.read_format & PERF_FORMAT_ID;
@@ -169,11 +223,23 @@ static void take_sample(struct loader *loader, struct record *record)
     struct thread *thread = tasks_thread(&converter->tasks, record->pid, record->tid);
     if (record->sample.cgroup)
         set_cgroup(loader, thread, record->sample.cgroup);
+    enum recording_mode mode = loader->options->mode;
+    if (mode == RECORDING_BRANCHES) {
+        count_branches(loader, thread, record);
+        return;
+    }
     converter_unwind(converter, thread, record);
-    if (has_readings)
+    if (mode == RECORDING_BRANCH_HISTORY)
+        insert_branches(loader, thread, record);
+    if (loader->options->has_accesses)
+        count(loader, thread, record, record->event,
+              mode == RECORDING_MEMORY ? MAX(record->sample.weight, 1) : record->sample.period,
+              extras_of_access(&loader->extras, thread, record));
+    else if (has_readings)
         count_readings(loader, thread, record);
     else
-        count(loader, thread, record, record->event, record->sample.period);
+        count(loader, thread, record, record->event, record->sample.period,
+              extras_of_cpu(&loader->extras, record->cpu));
 }
 
 /* The cookie with which a chain ends if its user part comes later, or 0. */
@@ -267,11 +333,33 @@ static void take_trouble(struct loader *loader, struct record *record)
         converter_apply(loader->converter, record);
 }
 
+static void take_thread_count(struct loader *loader, const struct record *record)
+{
+    uint64_t format = loader->header->events.items[record->event].attr.read_format;
+    uint64_t before_value =
+        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    struct cursor in = cursor_over(record->rest.bytes, record->rest.size);
+    struct thread_count count = {.event = record->event};
+    count.pid = (int32_t)cursor_u32(&in);
+    count.tid = (int32_t)cursor_u32(&in);
+    if (format & PERF_FORMAT_GROUP)
+        cursor_take_array(&in, (uint64_t)__builtin_popcountll(format & before_value),
+                          sizeof(uint64_t));
+    count.value = cursor_u64(&in);
+    if (!in.failed && loader->options->counts_threads)
+        VEC_PUSH(&loader->thread_counts, count);
+}
+
 void loader_take(struct loader *loader, struct record *record)
 {
     if (loader->events.count < loader->header->events.count)
         loader_add_events(loader);
+    if (loader->options->has_accesses)
+        extras_track_memory(&loader->extras, record);
     switch (record->type) {
+    case PERF_RECORD_READ:
+        take_thread_count(loader, record);
+        break;
     case PERF_RECORD_SAMPLE:
         if (record->sample.chain.size >= 16 && cookie_of(record))
             defer(loader, record);

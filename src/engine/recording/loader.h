@@ -2,11 +2,20 @@
  * shares, has no need of. */
 #pragma once
 
+#include "engine/recording/extras.h"
 #include "engine/recording/recording.h"
+
+/* What an event had counted when a thread ended. */
+struct thread_count {
+    int32_t pid, tid;
+    uint16_t event; /* the header's */
+    uint64_t value;
+};
 
 struct loader_event {
     int stored; /* its index in the store, or -1 */
     uint64_t period;
+    uint64_t sample_records;
     uint64_t closing_losses; /* as perf sums them up at the end */
 };
 
@@ -28,6 +37,9 @@ struct loader {
     struct map cgroups;              /* id to path */
     struct map deferred;             /* by tid: samples that wait for their user chains */
     size_t deferred_bytes;
+    struct extras extras;
+    struct reshaper *reshaper; /* or NULL */
+    VEC(struct thread_count) thread_counts;
     struct arena arena;
 };
 

@@ -3,8 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "engine/recording/loader.h"
-#include "engine/recording/reader.h"
+#include "engine/recording/parts.h"
 #include "model/history.h"
 #include "symbols/recording.h"
 
@@ -12,16 +11,6 @@ enum { MOST_SLICES = 256, STEPS_BETWEEN_CLOCKS = 512 };
 static const uint64_t PUMP_TIME = 20 * NS_PER_MS;
 /* A stream that has been quiet for this long has sent all that belongs before what it has sent. */
 static const uint64_t QUIET_TIME = 250 * NS_PER_MS;
-
-struct recording {
-    struct source source;
-    struct reader reader;
-    struct recording_options options;
-    struct loader loader;
-    size_t build_ids_told; /* bytes of the header's */
-    uint64_t waits_since;  /* or 0 */
-    bool has_ended;
-};
 
 struct error *recording_open(int fd, const char *name, struct cursor taken, struct recording **out)
 {
@@ -115,6 +104,7 @@ static struct error *start(struct source *source, struct engine_status *status)
 {
     struct recording *recording = recording_of(source);
     describe_origin(recording);
+    extras_init(&recording->loader.extras, source->converter, &recording->reader.header);
     loader_add_events(&recording->loader);
     source->converter->store->slice_length =
         recording->options.is_timeless ? UINT64_C(1) << 61 : 10 * NS_PER_MS;
@@ -251,7 +241,15 @@ static struct error *check_options(struct recording *recording)
     if (reader->header.features[FEATURE_STAT].at)
         return error_new("%s holds counts, not samples; open it with 'ptop stat report'",
                          reader->name);
-    if (options->times.count && !(fields & PERF_SAMPLE_TIME))
+    bool wants_branches =
+        options->mode == RECORDING_BRANCHES || options->mode == RECORDING_BRANCH_HISTORY;
+    if (wants_branches && !(fields & PERF_SAMPLE_BRANCH_STACK))
+        return error_new("%s has no branch stacks; record with 'perf record -b'", reader->name);
+    if (options->has_accesses && !(fields & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_TYPE)))
+        return error_new(
+            "%s has no memory data; record with 'perf record -d -W', or 'perf mem record'",
+            reader->name);
+    if ((options->times.count || options->reshape.time_quantum) && !(fields & PERF_SAMPLE_TIME))
         return error_new("%s has no times; record with 'perf record -T'", reader->name);
     struct time_range *whole = &recording->loader.whole;
     if (time_spans_have_percent(&options->times) &&
@@ -268,6 +266,7 @@ struct error *recording_to_source(struct recording *recording,
     recording->options.symbols.is_recording = true;
     recording->reader.queue_bytes = options->queue_bytes;
     TRY(check_options(recording));
+    TRY(reshaper_create(&options->reshape, &recording->loader.reshaper));
     recording->source = (struct source){&ops, converter_create(&recording->options.symbols), -1};
     recording->loader.converter = recording->source.converter;
     recording->loader.header = &recording->reader.header;

@@ -3,9 +3,11 @@
 
 #include "engine/recording/header.h"
 #include "engine/source.h"
+#include "model/reshape.h"
 #include "model/time_span.h"
 
 struct recording;
+struct counter_log;
 
 /* What stands for one sample in the store. */
 enum recording_mode {
@@ -19,9 +21,12 @@ enum recording_mode {
 struct recording_options {
     struct symbols_options symbols;
     enum recording_mode mode;
+    bool has_accesses;       /* fills the keys of memory */
     struct time_spans times; /* none keeps all */
-    uint64_t queue_bytes;    /* see struct reader */
-    bool is_timeless;        /* nothing will ask for a part of the time, so one slice will do */
+    struct reshape_rules reshape;
+    bool counts_threads;  /* for recording_describe_threads */
+    uint64_t queue_bytes; /* see struct reader */
+    bool is_timeless;     /* nothing will ask for a part of the time, so one slice will do */
 };
 
 /* Reads the header, for which it may wait. Takes `fd`, from which `taken` was already read. */
@@ -30,6 +35,7 @@ void recording_destroy(struct recording *recording);
 DEFINE_SCOPED(recording_destroy, struct recording *)
 
 struct header *recording_header(struct recording *recording);
+#define RECORDING_STACK_FIELDS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)
 /* The PERF_SAMPLE_ bits that any of its events has. */
 uint64_t recording_fields(const struct recording *recording);
 
@@ -40,3 +46,15 @@ struct error *recording_to_source(struct recording *recording,
 
 /* After its engine has finished: why its data was not all there, or NULL. The caller frees it. */
 char *recording_damage(const struct recording *recording);
+
+/* After its engine has finished, these append what perf prints for --stats, for -T and after -b. */
+void recording_describe_records(struct recording *recording, struct buffer *out);
+void recording_describe_threads(struct recording *recording, struct buffer *out);
+void recording_describe_branches(const struct recording *recording, struct buffer *out);
+
+typedef VEC(struct event_group) event_group_list;
+/* After that too: its groups, by the store's events. The caller frees the list. */
+event_group_list recording_groups(struct recording *recording);
+
+/* Reads a file of `perf stat record` to its end, in place of recording_to_source. */
+struct error *recording_read_counts(struct recording *recording, struct counter_log **log);

@@ -10,6 +10,22 @@ static size_t sealed_count(const struct store *store)
     return count;
 }
 
+/* Rows count from 1, because extra 0 is built in. */
+void section_extras(struct table *table)
+{
+    struct store *store = table->transfer->store;
+    for (size_t i = 0; table_row(table, i, store->extras.count - 1); i++) {
+        struct extra extra = TABLE_ITEM(table, &store->extras, i + 1);
+        extra.target = table_id(table, ID_FRAME, extra.target);
+        for (size_t number = 0; number < EXTRA_NUMBER_COUNT; number++)
+            extra.numbers[number] = table_delta(table, extra.numbers[number], UINT64_MAX);
+        for (size_t text = 0; text < EXTRA_TEXT_COUNT; text++)
+            extra.texts[text] = table_id(table, ID_STRING, extra.texts[text]);
+        if (table_keeps(table))
+            table_define(table, ID_EXTRA, store_extra(store, extra));
+    }
+}
+
 void section_slices(struct table *table)
 {
     struct store *store = table->transfer->store;
@@ -84,8 +100,10 @@ static void transfer_cell(struct table *table, struct cell_coder *coder, size_t 
                                 : (stack_id)table_delta(table, cell.stack, UINT32_MAX);
     cell.samples = table_number(table, cell.samples, UINT64_MAX);
     cell.period = table_near(table, cell.period, cell.samples * coder->usual_period);
-    /* No section defines extras, so a file may refer to none. */
-    cell.extra = (uint32_t)table_delta(table, cell.extra, 0);
+    const id_list *extras = &table->transfer->ids[ID_EXTRA];
+    cell.extra = (uint32_t)table_delta(table, cell.extra, extras->count);
+    if (table->reading && cell.extra)
+        cell.extra = extras->items[cell.extra - 1];
 
     coder->usual_period = cell.samples > 1 ? cell.period / cell.samples : cell.period;
     table_require(table, cell.stack != STACK_ROOT &&

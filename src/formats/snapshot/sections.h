@@ -20,6 +20,7 @@
     X("CALL", section_calls, "calls")                                                              \
     X("STCK", section_stacks, "stacks")                                                            \
     X("TASK", section_tasks, "threads")                                                            \
+    X("XTRA", section_extras, "branch and memory details")                                         \
     X("SLCS", section_slices, "time slices")                                                       \
     X("TALY", section_tallies, "tallies")                                                          \
     X("CELL", section_cells, "samples")                                                            \

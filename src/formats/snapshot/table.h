@@ -31,6 +31,7 @@ enum id_kind {
     ID_STACK,
     ID_TASK,
     ID_EVENT,
+    ID_EXTRA,
     ID_KIND_COUNT
 };
 

@@ -70,6 +70,9 @@ static void fill(struct browser *browser, struct sheet *sheet)
     sheet_add_heading(sheet, heading);
     for (size_t key = 0; key < SORT_KEY_COUNT; key++) {
         size_t level = level_of(&query->levels, key);
+        if (level == query->levels.count &&
+            key_list_has(&browser->view->absent_keys, (enum sort_key)key))
+            continue;
         SCOPED(free)
         char *mark = xasprintf(level < query->levels.count ? "[%zu]" : "[ ]", level + 1);
         SCOPED(free) char *text = xasprintf("%-12s %s", sort_keys[key].name, sort_keys[key].help);

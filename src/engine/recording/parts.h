@@ -1,0 +1,15 @@
+/* The inside of a recording, for the files of this folder. */
+#pragma once
+
+#include "engine/recording/loader.h"
+#include "engine/recording/reader.h"
+
+struct recording {
+    struct source source;
+    struct reader reader;
+    struct recording_options options;
+    struct loader loader;
+    size_t build_ids_told; /* bytes of the header's */
+    uint64_t waits_since;  /* or 0 */
+    bool has_ended;
+};
