@@ -154,6 +154,7 @@ struct fact {
 #define FACT_STARTED "started"
 #define FACT_STARTED_FORMAT "%F %T %z" /* for strftime */
 #define FACT_STACKS "stacks"           /* how they were taken */
+#define FACT_SAMPLER "sampler"         /* where it was not perf events */
 
 struct store {
     VEC(struct stored_string) strings;

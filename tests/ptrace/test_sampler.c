@@ -189,7 +189,7 @@ TEST(the_screen_says_how_it_samples)
     need_ptrace();
     TTY tty = tty_start(120, 30, REFUSED PTOP " -- ./shares 100");
     tty_await(tty, "sixty");
-    tty_await(tty, "99 Hz");
+    tty_await(tty, "99 Hz · by ptrace");
     tty_await(tty, "by ptrace, with no kernel stacks");
     tty_type(tty, "q");
     assert_int_equal(tty_finish(tty), 0);

@@ -39,8 +39,10 @@ static void add_thread(struct family *family, pid_t pid, pid_t tid, bool is_whol
     struct traced_thread *thread = xmalloc(sizeof *thread);
     *thread = (struct traced_thread){tid, process, .busy_at = clock_now()};
     map_at(&family->threads, (uint64_t)tid)->pointer = thread;
-    if (!family->adopts && !family->next_full_search)
-        thread->counted = family_read_clock(thread).ns;
+    /* More than it can have used since we came means that it is older. */
+    uint64_t used = family->adopts ? 0 : family_read_clock(thread).ns;
+    if (!family->next_full_search || used > clock_now() - family->started)
+        thread->counted = used;
 }
 
 void family_forget(struct family *family, struct traced_thread *thread)
@@ -98,6 +100,8 @@ static void search_fully(struct family *family)
 
 void family_search(struct family *family)
 {
+    if (!family->started)
+        family->started = clock_now();
     /* Ids are given out in order, so only those since the last time can be new. */
     SCOPED(free) char *load = file_read_value("/proc/loadavg");
     const char *last_field = load ? strrchr(load, ' ') : NULL;
@@ -192,7 +196,6 @@ static void tell_mappings(struct family *family, struct traced_thread *thread)
         bool is_named = procfs_thread_stat(process->pid, thread->tid, &stat);
         tell_name(family, thread, is_named ? stat.comm : thread->comm, PERF_RECORD_MISC_COMM_EXEC);
         process->mappings.count = 0;
-        process->is_32_bit = false;
     }
     VEC_FOR_EACH (record, &records) {
         const struct known_mapping *known = mapping_at(process, record->mapping.start);
@@ -200,6 +203,8 @@ static void tell_mappings(struct family *family, struct traced_thread *thread)
         record->tid = thread->tid;
         if (!known || known->identity != identity_of(&record->mapping))
             outbox_add(family->outbox, *record);
+        if (strcmp(record->text, "[vdso]") == 0)
+            process->is_32_bit = record->mapping.start <= UINT32_MAX;
         free((char *)record->text);
     }
     process->mappings.count = 0;

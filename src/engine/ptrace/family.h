@@ -44,7 +44,7 @@ struct family {
     bool adopts; /* every child of the tracer belongs to it */
     struct map threads, processes;
     long newest_pid; /* on the machine, at the last search */
-    uint64_t next_full_search;
+    uint64_t started, next_full_search;
 };
 
 /* Adds the tasks that are new. Those that the first call finds in a running target count from

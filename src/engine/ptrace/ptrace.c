@@ -93,7 +93,7 @@ static void describe(const struct traced *traced, struct store *store)
     const struct live_options *options = traced->options;
     SCOPED(free) char *target = target_describe(&options->target);
     store_set_fact(store, FACT_TARGET, target);
-    store_set_fact(store, "sampler", "ptrace");
+    store_set_fact(store, FACT_SAMPLER, "ptrace");
     SCOPED(free)
     char *stacks = xasprintf("unwind tables, on up to %zu KiB of stack",
                              (traced->tracer.dump_size + 512) / 1024);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -11,10 +10,8 @@
 bool registers_read(pid_t tid, struct registers *registers)
 {
     struct iovec room = {registers, sizeof *registers};
-    if (ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &room) != 0)
-        return false;
-    errno = ENOEXEC;
-    return room.iov_len == sizeof *registers;
+    return !ptrace(PTRACE_GETREGSET, tid, (long)NT_PRSTATUS, &room) &&
+           room.iov_len == sizeof *registers;
 }
 
 bool registers_write(pid_t tid, const struct registers *registers)

@@ -28,7 +28,7 @@ struct system_call {
     int64_t result; /* or minus an errno */
 };
 
-/* Fails with ENOEXEC for a 32-bit program. */
+/* Fails for a 32-bit program. */
 bool registers_read(pid_t tid, struct registers *registers);
 bool registers_write(pid_t tid, const struct registers *registers);
 

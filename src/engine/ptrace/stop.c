@@ -41,8 +41,11 @@ void stop_request(struct stopper *stopper, struct traced_thread *thread,
                   const struct thread_stat *stat)
 {
     family_describe(stopper->family, thread, stat->comm, false);
-    if (thread->process->is_32_bit)
+    /* Its system calls have other numbers, so we could not mend them. */
+    if (thread->process->is_32_bit) {
+        tell_of_refusal(stopper, thread, "is a 32-bit program");
         return;
+    }
     SCOPED(free) char *status = procfs_status(thread->tid);
     uint64_t preemptions = procfs_status_field(status, "nonvoluntary_ctxt_switches", 10);
     thread->was_preempted = preemptions != thread->preemptions;
@@ -104,7 +107,9 @@ static bool take_sample(struct stopper *stopper, struct traced_thread *thread,
     struct thread_clock clock = family_read_clock(thread);
     /* /proc shows a thread as running from the moment that it is woken. */
     bool awaited_a_cpu = is_in_kernel && clock.turns != thread->turns && !thread->was_preempted;
-    if (awaited_a_cpu || clock.ns <= thread->counted)
+    /* Its id may have passed to another thread, as it does in an exec. */
+    thread->counted = MIN(thread->counted, clock.ns);
+    if (awaited_a_cpu || clock.ns == thread->counted)
         return false;
 
     struct sample_record *sample = &record->sample;
@@ -134,10 +139,6 @@ void stop_handle(struct stopper *stopper, struct traced_thread *thread, int code
     struct registers registers;
     bool is_job_control = code != CODE_INTERRUPTED && !signal_of(code);
     if (is_job_control || !registers_read(thread->tid, &registers)) {
-        /* Its system calls have other numbers, so we could not mend them. */
-        thread->process->is_32_bit = !is_job_control && errno == ENOEXEC;
-        if (thread->process->is_32_bit)
-            tell_of_refusal(stopper, thread, "is a 32-bit program");
         release(stopper, thread, code);
         return;
     }

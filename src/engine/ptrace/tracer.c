@@ -116,6 +116,7 @@ static void look_at(struct tracer *tracer, struct traced_thread *thread, uint64_
 
 static void do_round(struct tracer *tracer, uint64_t now)
 {
+    uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (tracer->is_sampling)
         family_search(&tracer->family);
     uint64_t stride = tracer->family.threads.count / IDLE_LOOKS + 1;
@@ -137,6 +138,9 @@ static void do_round(struct tracer *tracer, uint64_t now)
     uint64_t interval = tracer->settings->interval;
     tracer->next_round = MAX(tracer->next_round, now - interval) + interval * 3 / 4 +
                          hash_number(++tracer->rounds) % (interval / 2);
+    /* With very many threads, rounds come less often rather than take over half a CPU. */
+    uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
+    tracer->next_round = MAX(tracer->next_round, now + 2 * cost);
 }
 
 /* ptop learns of the command's end from ours, so a blocked descendant must not hold us for ever. */

@@ -43,6 +43,9 @@ static void add_subject(const struct browser *browser, struct phrases *phrases, 
                     number_grouped(event->frequency).text);
     else if (event && strcmp(event->name, EVENT_UNNAMED) != 0)
         phrases_add(phrases, LEFT, 5, STYLE_PLAIN, "%s", event->name);
+    const char *sampler = view_fact(browser->view, FACT_SAMPLER);
+    if (*sampler)
+        phrases_add(phrases, LEFT, 8, STYLE_WARNING, "by %s", sampler);
     SCOPED(free) char *window = time_window_text(browser);
     phrases_add(phrases, LEFT, 7, STYLE_PLAIN, "%s", window);
 }
