@@ -50,3 +50,7 @@ deb:
 dist:
 	@mkdir -p $(BUILD)
 	git archive --prefix=ptop-$(VERSION)/ -o $(BUILD)/ptop-$(VERSION).tar.gz HEAD
+
+.PHONY: check-bare-debian
+check-bare-debian: dist
+	@tests/heavy/bare-debian $(BUILD)/ptop-$(VERSION).tar.gz
