@@ -8,7 +8,8 @@ chosen = $(foreach path,$(1),$(if $(ONLY),$(if $(findstring $(ONLY),$(path)),$(p
 ALL_TESTS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
 HEAVY_TESTS := $(call chosen,$(filter $(BUILD)/tests/heavy/%,$(ALL_TESTS)))
 LIGHT_TESTS := $(call chosen,$(filter-out $(BUILD)/tests/heavy/%,$(ALL_TESTS)))
-TEST_CPPFLAGS = -Itests -DSOURCE_DIR='"$(CURDIR)"' -DBUILD_DIR='"$(abspath $(BUILD))"'
+TESTED_BUILD ?= $(abspath $(BUILD))
+TEST_CPPFLAGS = -Itests -DSOURCE_DIR='"$(CURDIR)"' -DBUILD_DIR='"$(TESTED_BUILD)"'
 SUBMAKE := $(MAKE) --no-print-directory -j$(JOBS)
 
 .PHONY: test test-all test-programs check check-heavy check-asan check-tsan
@@ -47,3 +48,5 @@ test-all:
 	@$(SUBMAKE) check-heavy
 	@$(SUBMAKE) check-asan
 	@$(SUBMAKE) check-tsan
+	@$(SUBMAKE) check-aarch64
+	@$(SUBMAKE) check-bare-debian
