@@ -1,5 +1,7 @@
 #include "ui/clocks.h"
 
+#include "ui/settings.h"
+
 #include <string.h>
 
 enum clock { ON_CPU, OFF_CPU, WALL, CLOCK_COUNT };
@@ -44,9 +46,8 @@ static void show(struct browser *browser, enum clock clock)
 {
     if (!has_clock(browser->view, clock))
         return;
-    browser->query.event = (uint16_t)event_of(browser->view, clock);
+    settings_choose_event(browser, event_of(browser->view, clock));
     browser_say(browser, STYLE_PLAIN, "%s", clocks[clock].meaning);
-    browser_ask(browser);
 }
 
 bool clocks_exist(const struct browser *browser)

@@ -35,6 +35,8 @@ void settings_switch_side_by_side(struct browser *browser)
 void settings_choose_event(struct browser *browser, size_t event)
 {
     browser->query.event = (uint16_t)(event % browser->view->events.count);
+    /* The row under the cursor may count for nothing there. */
+    browser->query.selected = 0;
     browser_ask(browser);
 }
 

@@ -150,8 +150,9 @@ TEST(full_names_stay_distinguishable)
 TEST(tab_switches_events)
 {
     TTY tty = shop_open(100, 24, SHOP_TWO_EVENTS, "");
-    tty_type(tty, "\t");
+    tty_type(tty, END "\t");
     tty_await_screen(tty, "second-event");
+    tty_await_selected(tty, "100.0%");
 }
 
 TEST(the_counters_split_by_cpu_and_core)

@@ -163,7 +163,12 @@ static void describe_marked(struct browser *browser, struct pen pen)
     uint64_t start = timeline->start + marked.first * timeline->step;
     uint64_t end = MIN(timeline->start + (marked.last + 1) * timeline->step, view->history_end);
     double rate = sum * (double)timeline->step / (double)MAX(end - MIN(start, end), 1);
-    pen_printf(&pen, STYLE_STRONG, " %s to %s", time_text(start).text, time_text(end).text);
+    /* The history ends at an odd time, which is shown no finer than the columns are. */
+    uint64_t grain = 1;
+    while (timeline->step / grain % 10 == 0)
+        grain *= 10;
+    pen_printf(&pen, STYLE_STRONG, " %s to %s", time_text(start).text,
+               time_text(end + grain / 2 - (end + grain / 2) % grain).text);
     if (strcmp(view_unit(view), "ns") == 0)
         pen_printf(&pen, STYLE_PLAIN, "  %.2f %s", rate / 1e9, clocks_busy_unit(view));
     else
