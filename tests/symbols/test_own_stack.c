@@ -8,7 +8,9 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #define KEPT __attribute__((noinline, used, no_sanitize("address", "thread", "undefined")))
 #define STAY() __asm__ volatile("" ::: "memory")
@@ -85,9 +87,23 @@ KEPT static void on_signal(int number)
     STAY();
 }
 
+#ifdef __aarch64__
+/* The vDSO's code for returning from a handler, with no unwind table either. An emulator has no
+ * vDSO, and glibc passes no other to the kernel. */
+void return_from_handler(void);
+__asm__(".text; .globl return_from_handler; nop; return_from_handler: mov x8, #139; svc #0");
+#endif
+
 KEPT static void signalled(void)
 {
+#ifdef __aarch64__
+    enum { HAS_RESTORER = 0x04000000 };
+    const uintptr_t action[4] = {(uintptr_t)on_signal, HAS_RESTORER,
+                                 (uintptr_t)return_from_handler};
+    syscall(SYS_rt_sigaction, SIGUSR1, action, NULL, sizeof(uint64_t));
+#else
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
+#endif
     raise(SIGUSR1);
     STAY();
 }
