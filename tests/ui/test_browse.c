@@ -147,6 +147,26 @@ TEST(full_names_stay_distinguishable)
     assert_contains(tty_text(tty), "Rating");
 }
 
+TEST(keys_show_full_names_and_inlined_functions)
+{
+    struct store *store = profile_create();
+    profile_add(store, 0, "app;main;outer(int, char)", 1000);
+    struct frame *frame = &VEC_LAST(&store->frames);
+    string_id name = store_string(store, "inner"), file = store_string(store, "app.c");
+    function_id inner = store_function(store, frame->object, name, name);
+    location_id call = store_location(store, (struct location){frame->function, file, 20});
+    frame->location = store_location(store, (struct location){inner, file, 5, call});
+    store_seal(store, NS_PER_SECOND);
+    shop_write_store("inlined.ptop", store);
+    TTY tty = tty_start(80, 14, PTOP " inlined.ptop");
+    tty_await(tty, "▸ outer\n");
+    tty_type(tty, "N");
+    tty_await(tty, "▸ outer(int, char)\n");
+    tty_type(tty, "I" END RIGHT);
+    tty_await(tty, "▾ inner\n");
+    tty_await(tty, "← outer(int, char)  (inlined here)\n");
+}
+
 TEST(tab_switches_events)
 {
     TTY tty = shop_open(100, 24, SHOP_TWO_EVENTS, "");
@@ -187,6 +207,16 @@ TEST(emacs_keys_move)
     tty_await_selected(tty, "dict_find");
     tty_type(tty, "\023post");
     tty_await(tty, "Filter post");
+}
+
+TEST(perfs_keys_zoom_into_a_library_and_a_thread)
+{
+    TTY tty = shop_open(80, 24, SHOP_PLAIN, "--keymap perf");
+    tty_type(tty, DOWN DOWN "dt");
+    tty_await(tty, "all › dso:=shop › comm:=shop ");
+    tty_type(tty, LEFT "+");
+    tty_await(tty, "all › dso:=shop  ");
+    tty_await(tty, "← get_item");
 }
 
 TEST(the_mouse_selects_folds_switches_and_sorts)
@@ -255,10 +285,12 @@ int main(void)
                      cmocka_unit_test(the_window_goes_back_to_a_spike),
                      cmocka_unit_test(trouble_shows_in_the_title_and_one_line_until_it_is_read),
                      cmocka_unit_test(full_names_stay_distinguishable),
+                     cmocka_unit_test(keys_show_full_names_and_inlined_functions),
                      cmocka_unit_test(tab_switches_events),
                      cmocka_unit_test(the_counters_split_by_cpu_and_core),
                      cmocka_unit_test(the_help_scrolls_and_follows_the_keymap),
                      cmocka_unit_test(emacs_keys_move),
+                     cmocka_unit_test(perfs_keys_zoom_into_a_library_and_a_thread),
                      cmocka_unit_test(the_mouse_selects_folds_switches_and_sorts),
                      cmocka_unit_test(hostile_and_wide_names_stay_text_and_in_line),
                      cmocka_unit_test(another_file_can_be_opened));
