@@ -104,15 +104,6 @@ static struct error *collect_waits(struct live *live)
     return NULL;
 }
 
-static void add_off_cpu(struct source *source)
-{
-    struct live *live = live_of(source);
-    SCOPED(error_destroy)
-    struct error *error = live->intake.poller || !live->sampler ? NULL : collect_waits(live);
-    if (error)
-        store_notice(source->converter->store, "%s", error->message);
-}
-
 static struct error *start(struct source *source, struct engine_status *status)
 {
     struct live *live = live_of(source);
@@ -239,6 +230,17 @@ static void seal(struct source *source)
     if (live->intake.poller && (live->scope.by_user || live->options->target.cgroup))
         follow_waiting_threads(live);
     follow_cpus(live);
+}
+
+static void add_off_cpu(struct source *source)
+{
+    struct live *live = live_of(source);
+    /* So that no slice has waits for only a part of its time. */
+    seal(source);
+    SCOPED(error_destroy)
+    struct error *error = live->intake.poller || !live->sampler ? NULL : collect_waits(live);
+    if (error)
+        store_notice(source->converter->store, "%s", error->message);
 }
 
 static void stop(struct source *source, struct engine_status *status)

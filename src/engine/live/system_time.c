@@ -14,15 +14,16 @@ static void add(struct system_time *account, struct converter *converter, task_i
 {
     struct store *store = converter->store;
     code_address kernel = symbols_hidden_kernel(converter->symbols);
-    for (uint16_t index = 0; index < store->events.count; index++) {
+    for (size_t index = 0; index < store->events.count; index++) {
         const struct sampled_event *event = &store->events.items[index];
         bool is_sampled = event->frequency || event->period;
         if (!is_sampled || strcmp(store_text(store, event->unit), "ns") != 0)
             continue;
         /* It counts no samples, since none was taken. */
         stack_id stack = namer_stack(converter->namer, &kernel, 1, !event->has_stacks, 0);
-        store_add(store, converter_time(converter, time),
-                  (struct cell){task, stack, .cpu = CPU_UNKNOWN, .event = index, .period = ns});
+        store_add(
+            store, converter_time(converter, time),
+            (struct cell){task, stack, .cpu = CPU_UNKNOWN, .event = (uint16_t)index, .period = ns});
     }
     account->added += ns;
 }
