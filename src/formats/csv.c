@@ -91,6 +91,12 @@ struct error *csv_write(FILE *out, const struct store *store, const struct query
 {
     struct query with_totals = *query;
     with_totals.totals = true;
+    /* The other views have no columns of keys, so the table stands in for them. */
+    if (!query_is_table(query)) {
+        with_totals.view = VIEW_TREE;
+        with_totals.fold_rule = FOLD_LEVELS;
+        with_totals.folds = (struct map){0};
+    }
     uint16_t first, end;
     export_events(store, query, &first, &end);
     for (uint16_t event = first; event < end; event++) {

@@ -45,7 +45,7 @@ static void put_number_field(FILE *out, const char *before, uint64_t value)
     put_period(out, before, value, 0);
 }
 
-static void put_keys(FILE *out, const struct row *row)
+static void put_keys(FILE *out, const struct view *view, const struct row *row)
 {
     fputs("{\"keys\": {", out);
     for (size_t i = 0; i < row->key_count; i++) {
@@ -68,6 +68,10 @@ static void put_keys(FILE *out, const struct row *row)
         fputs(sort_keys[key->key].name, out);
         put_string_field(out, "\": ", key->full_text);
     }
+    /* Two objects may each have a function of one name. */
+    for (size_t i = 0; i < row->key_count; i++)
+        if (row->keys[i].key == SORT_SYMBOL && !key_list_has(&view->keys, SORT_DSO))
+            put_string_field(out, ", \"dso\": ", row->keys[i].detail);
 }
 
 static void put_change(FILE *out, struct change change, unsigned decimals)
@@ -101,7 +105,7 @@ static void put_rows(FILE *out, const struct view *view, unsigned decimals)
         fputs("\n      ", out);
         for (size_t depth = 0; depth < row->depth; depth++)
             fputs("  ", out);
-        put_keys(out, row);
+        put_keys(out, view, row);
         put_values(out, view, row, decimals);
         fputs(", \"rows\": [", out);
         bool is_last = i + 1 == view->rows.count;

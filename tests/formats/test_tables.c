@@ -94,6 +94,9 @@ TEST(a_view_saved_from_the_screen_has_its_callers_and_all_its_rows)
     SCOPED(free) char *csv = export_text("csv", store, &query);
     assert_contains(csv, "cpu-clock,app,app,work0,main,3,1,100,100,");
     assert_contains(csv, "work39,,2,");
+    query.view = VIEW_FLAME;
+    SCOPED(free) char *from_flame = export_text("csv", store, &query);
+    assert_contains(from_flame, "cpu-clock,app,app,work39,,2,");
 }
 
 TEST(json_follows_the_interface)
@@ -114,9 +117,11 @@ TEST(json_follows_the_interface)
         "'events':[{'name':'cpu-clock','unit':'ns','samples':3,'period':1000,'shown_period':600,"
         "'lost':0,'throttled':0,'whole_stacks':0,'rows':["
         "{'keys':{'cpu':0},'samples':1,'self':600,'total':600,'percent':60.0,'rows':["
-        "{'keys':{'symbol':'parse'},'full_symbol':'parse(int)','samples':1,'self':600,"
+        "{'keys':{'symbol':'parse'},'full_symbol':'parse(int)','dso':'app',"
+        "'samples':1,'self':600,"
         "'total':600,'percent':60.0,'rows':[]},"
-        "{'keys':{'symbol':'main'},'samples':0,'self':0,'total':600,'percent':0.0,'rows':[]}"
+        "{'keys':{'symbol':'main'},'dso':'app','samples':0,'self':0,'total':600,'percent':0.0,'"
+        "rows':[]}"
         "]}]}]}");
 }
 

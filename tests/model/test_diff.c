@@ -191,6 +191,21 @@ TEST(levels_nest_and_fold)
     assert_changes(both, "app new!\n");
 }
 
+TEST(the_screens_flame_graph_compares_totals)
+{
+    COMPARED both = compare(
+        RUN(1, {"v1;main;a;a;b", 400}, {"v1;main;a", 100}, {"v1;main;c", 500}),
+        RUN(1, {"v2;main;a;b", 100}, {"v2;main;a", 100}, {"v2;main;c", 500}, {"v2;main;d;b", 100}),
+        false);
+    both.query.view = VIEW_FLAME;
+    assert_changes(both, "v2 -20.0%!\n  main -20.0%!\n    a -60.0%!\n      b -75.0%!\n"
+                         "    c 0.0%\n    d new!\n      b new!\n");
+    both.query.inverted = true;
+    SCOPED(free) char *inverted = changes_of(both.store, &both.query);
+    assert_contains(inverted, "b -50.0%!\n  a -75.0%!\n");
+    assert_contains(inverted, "c 0.0%\n  main 0.0%\n");
+}
+
 TEST(a_live_baseline_compares_rates_with_what_came_after_it)
 {
     COMPARED live = {profile_create()};
@@ -309,6 +324,7 @@ int main(void)
         cmocka_unit_test(different_events_are_refused),
         cmocka_unit_test(folded_stacks_compare_with_anything_of_their_unit),
         cmocka_unit_test(levels_nest_and_fold),
+        cmocka_unit_test(the_screens_flame_graph_compares_totals),
         cmocka_unit_test(a_live_baseline_compares_rates_with_what_came_after_it),
         cmocka_unit_test(a_baseline_keeps_its_edges_as_history_ages),
         cmocka_unit_test(chance_alone_seldom_reports_anything),

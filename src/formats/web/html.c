@@ -55,11 +55,14 @@ static void write_panel(FILE *out, const struct counter_panel *panel)
     put_markup(out, panel->label);
     write_element(out, "b", panel->text);
     if (history->count > 1) {
+        float top = history->top;
+        for (uint32_t i = 0; i < history->count; i++)
+            top = fmaxf(top, history->points[i]);
         fprintf(out, "<svg viewBox=\"0 0 %u 1\" preserveAspectRatio=\"none\"><polyline points=\"",
                 history->count - 1);
         for (uint32_t i = 0; i < history->count; i++)
             if (isfinite(history->points[i]))
-                fprintf(out, "%u,%.3f ", i, 1 - MIN(history->points[i] / history->top, 1));
+                fprintf(out, "%u,%.3f ", i, 1 - history->points[i] / top);
         fputs("\"/></svg>", out);
     }
     fputs("</div>\n", out);
