@@ -123,7 +123,7 @@ static void add_cells(struct builder *builder, const struct selection *selection
     }
 }
 
-/* A renamed program has other thread names, under which no stack would match. */
+/* Where one file names no threads, say, no stack would match under their names. */
 static bool share_a_thread_name(const struct store *store, const struct selection *old,
                                 const struct selection *new)
 {

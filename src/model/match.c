@@ -142,3 +142,45 @@ void match_functions(struct import *old, struct import *new, bool by_name_only)
             after.paired[id] |= partner_of(&after, &before, id, rounds[round]) != 0;
     }
 }
+
+/* The thread name that most samples have, or STRING_EMPTY. */
+static string_id main_comm(const struct store *store)
+{
+    SCOPED(free) uint64_t *samples = xcalloc(store->strings.count, sizeof *samples);
+    uint64_t all = 0;
+    VEC_FOR_EACH (slice, &store->slices) {
+        VEC_FOR_EACH (cell, &slice->cells) {
+            samples[store->tasks.items[cell->task].comm] += cell->samples;
+            all += cell->samples;
+        }
+    }
+    VEC_FOR_EACH (task, &store->tasks)
+        if (samples[task->comm] > all / 2)
+            return task->comm;
+    return STRING_EMPTY;
+}
+
+static bool has_comm(const struct store *store, const char *name)
+{
+    VEC_FOR_EACH (task, &store->tasks)
+        if (strcmp(store_text(store, task->comm), name) == 0)
+            return true;
+    return false;
+}
+
+void match_threads(struct import *old, struct import *new)
+{
+    string_id before = main_comm(old->from), after = main_comm(new->from);
+    const char *old_name = store_text(old->from, before), *new_name = store_text(new->from, after);
+    if (!before || !after || has_comm(new->from, old_name) || has_comm(old->from, new_name))
+        return;
+    for (task_id id = 0; id < old->from->tasks.count; id++) {
+        if (old->from->tasks.items[id].comm != before)
+            continue;
+        task_id copy = import_task(old, id);
+        struct task renamed = old->to->tasks.items[copy];
+        renamed.comm = import_string(new, after);
+        old->tasks[id] = store_task(old->to, renamed) + 1;
+    }
+    store_notice(old->to, "the old threads named %s are taken for the new %s", old_name, new_name);
+}

@@ -1,4 +1,4 @@
-/* Telling which events and functions of two profiles are the same. */
+/* Telling which events, functions and threads of two profiles are the same. */
 #pragma once
 
 #include "model/import.h"
@@ -13,3 +13,7 @@ bool match_unnamed_event(const struct store *a, size_t a_event, const struct sto
  * object or its parameters changed. With `by_name_only`, for files that name no objects, objects
  * are left out of every function. */
 void match_functions(struct import *old, struct import *new, bool by_name_only);
+
+/* The same for the threads of a renamed program, with a notice: where most of each side has a
+ * thread name that the other side lacks, the old threads take the new name. */
+void match_threads(struct import *old, struct import *new);

@@ -239,6 +239,7 @@ struct error *merge_for_diff(struct merge_input old, struct merge_input new, boo
             return error_new("cannot compare rates: %s does not say how long it took",
                              side->input.name);
     }
+    match_threads(&sides[0].import, &sides[1].import);
     match_functions(&sides[0].import, &sides[1].import,
                     is_unnamed(old.store) || is_unnamed(new.store));
 

@@ -127,7 +127,7 @@ TEST(functions_match_across_a_renamed_program_and_changed_parameters)
                             false);
     assert_changes(both, "copy -50.0%!\nparse 0.0%\ncopy 0.0%\n");
     assert_export("folded", both.store, &both.query,
-                  "main;copy 500000000 400000000\nmain;parse 400000000 400000000\n");
+                  "v2;main;copy 500000000 400000000\nv2;main;parse 400000000 400000000\n");
 }
 
 TEST(overloads_stay_apart)
