@@ -37,19 +37,28 @@ static void place_slot(struct id_index *index, struct id_slot slot)
     index->slots[position] = slot;
 }
 
+void id_index_reserve(struct id_index *index, size_t count)
+{
+    size_t size = MAX(index->size, FIRST_SIZE);
+    while (count > size / 8 * 5)
+        size *= 2;
+    if (size == index->size)
+        return;
+    if (size > UINT32_MAX)
+        out_of_memory();
+    struct id_index old = *index;
+    index->size = (uint32_t)size;
+    index->slots = xcalloc(size, sizeof *index->slots);
+    for (uint32_t i = 0; i < old.size; i++)
+        if (old.slots[i].id_plus_one)
+            place_slot(index, old.slots[i]);
+    free(old.slots);
+}
+
 void id_index_add(struct id_index *index, uint64_t hash, uint32_t id)
 {
-    if (index->count >= index->size / 8 * 5) {
-        struct id_index old = *index;
-        if (old.size > UINT32_MAX / 2)
-            out_of_memory();
-        index->size = old.size ? old.size * 2 : FIRST_SIZE;
-        index->slots = xcalloc(index->size, sizeof *index->slots);
-        for (uint32_t i = 0; i < old.size; i++)
-            if (old.slots[i].id_plus_one)
-                place_slot(index, old.slots[i]);
-        free(old.slots);
-    }
+    if (index->count >= index->size / 8 * 5)
+        id_index_reserve(index, (size_t)index->count + 1);
     place_slot(index, (struct id_slot){(uint32_t)hash, id + 1});
     index->count++;
 }

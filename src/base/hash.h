@@ -30,6 +30,8 @@ struct id_index {
 
 void id_index_deinit(struct id_index *index);
 void id_index_clear(struct id_index *index);
+/* Makes room for `count` ids in all. */
+void id_index_reserve(struct id_index *index, size_t count);
 void id_index_add(struct id_index *index, uint64_t hash, uint32_t id);
 
 static inline bool id_index_next(const struct id_index *index, uint32_t hash, uint32_t *position,

@@ -1,7 +1,10 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void out_of_memory(void)
 {
@@ -16,19 +19,31 @@ static void *checked(void *block)
     return block;
 }
 
+/* Huge pages spare a large array thousands of faults, and most of its TLB misses. The advice covers
+ * the whole block, since the kernel cannot move a mapping that it has split. */
+static void *advised(void *block, size_t size)
+{
+    enum { LARGE = 4 << 20 };
+    if (size >= LARGE) {
+        size_t lead = (uintptr_t)block % (size_t)getpagesize();
+        madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
+    }
+    return block;
+}
+
 void *xmalloc(size_t size)
 {
-    return checked(malloc(MAX(size, 1)));
+    return advised(checked(malloc(MAX(size, 1))), size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), MAX(size, 1)));
+    return advised(checked(calloc(MAX(count, 1), MAX(size, 1))), count * size);
 }
 
 void *xreallocarray(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, MAX(count, 1), MAX(size, 1)));
+    return advised(checked(reallocarray(block, MAX(count, 1), MAX(size, 1))), count * size);
 }
 
 void *xmemdup(const void *bytes, size_t size)

@@ -8,6 +8,7 @@
 #include "engine/kept_output.h"
 #include "engine/source.h"
 #include "model/history.h"
+#include "model/stack_order.h"
 
 #include <poll.h>
 
@@ -234,6 +235,9 @@ static void *run(void *argument)
         } else if (has_news) {
             publish(engine, true, NULL);
         }
+        /* While the user reads the first view, so that the next comes sooner. */
+        if (engine->query_serial && !engine->status.collecting)
+            stack_order_of(engine->store);
     }
 }
 

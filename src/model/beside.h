@@ -1,6 +1,7 @@
 /* The rows of a view under every event, for showing events side by side. */
 #pragma once
 
+#include "model/counters/metrics.h"
 #include "model/diff.h"
 
 enum { BESIDE_MOST_EVENTS = 8, BESIDE_LEAST_SAMPLES = 30 };
@@ -16,6 +17,7 @@ struct event_ratio {
     const char *heading;
     bool is_percent;
     const struct event_column *above, *below;
+    const struct metric *metric;
 };
 
 struct beside {

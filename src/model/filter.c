@@ -1,15 +1,24 @@
 /* Applies terms to cells. A term meets each name once; after that its verdict is looked up. */
 #include "model/filter.h"
 
+#include "model/cell_memo.h"
 #include "model/term.h"
 
-enum verdict { VERDICT_NONE, VERDICT_NO, VERDICT_YES };
+/* Two verdicts or-ed together are yes if either is. */
+enum verdict { VERDICT_NONE, VERDICT_NO = 1, VERDICT_YES = 3 };
+
+/* Once there has been a cell for so many entries of a table, filling all of it in order is
+ * quicker than to go on filling it by need. */
+enum { ENTRIES_A_CELL = 64 };
 
 struct test {
     struct term term;
     struct map by_value;
-    uint8_t *by_frame; /* for keys of code */
-    uint8_t *by_stack; /* for terms that look at the whole stack */
+    struct cell_memo *by_context;    /* for keys that are not of code */
+    uint8_t *by_function, *by_frame; /* for keys of code; the first unless they need lines */
+    uint8_t *by_stack;               /* for terms that look at the whole stack */
+    size_t cells_seen;
+    bool is_filled;
 };
 
 struct filter {
@@ -34,8 +43,13 @@ struct filter *filter_create(const struct store *store, const struct query *quer
             term_deinit(&test->term);
             continue;
         }
-        if (sort_keys[test->term.key].traits & KEY_OF_CODE)
+        unsigned traits = sort_keys[test->term.key].traits;
+        if (traits & KEY_OF_CODE)
             test->by_frame = xcalloc(store->frames.count, 1);
+        else
+            test->by_context = xcalloc(1, sizeof *test->by_context);
+        if ((traits & KEY_OF_CODE) && !(traits & KEY_NEEDS_LINES))
+            test->by_function = xcalloc(store->functions.count, 1);
         if (test->term.anywhere)
             test->by_stack = xcalloc(store->stacks.count, 1);
         filter->tests.count++;
@@ -48,6 +62,8 @@ void filter_destroy(struct filter *filter)
     VEC_FOR_EACH (test, &filter->tests) {
         term_deinit(&test->term);
         map_deinit(&test->by_value);
+        free(test->by_context);
+        free(test->by_function);
         free(test->by_frame);
         free(test->by_stack);
     }
@@ -56,29 +72,49 @@ void filter_destroy(struct filter *filter)
     free(filter);
 }
 
+static enum verdict judge_value(struct filter *filter, const struct test *test,
+                                const struct sample_point *point)
+{
+    struct key_value value = sort_key_value(test->term.key, point, &filter->arena);
+    return term_matches(&test->term, &value) ? VERDICT_YES : VERDICT_NO;
+}
+
 static enum verdict judge_point(struct filter *filter, struct test *test,
                                 const struct sample_point *point)
 {
-    enum sort_key key = test->term.key;
-    union map_value *verdict = map_at(&test->by_value, sort_keys[key].identify(point));
-    if (!verdict->number) {
-        struct key_value value = sort_key_value(key, point, &filter->arena);
-        verdict->number = term_matches(&test->term, &value) ? VERDICT_YES : VERDICT_NO;
+    /* No two functions are alike, and there may be 100,000 to judge. */
+    if (test->term.key == SORT_SYMBOL) {
+        const struct function *function = &filter->store->functions.items[point->code.function];
+        return term_matches_function(&test->term, store_text(filter->store, function->short_name),
+                                     store_text(filter->store, function->name))
+                   ? VERDICT_YES
+                   : VERDICT_NO;
     }
+    union map_value *verdict = map_at(&test->by_value, sort_keys[test->term.key].identify(point));
+    if (!verdict->number)
+        verdict->number = judge_value(filter, test, point);
     return (enum verdict)verdict->number;
 }
 
-static enum verdict judge_frame(struct filter *filter, struct test *test, stack_id stack)
+static enum verdict judge_step(struct filter *filter, struct test *test, struct walk code)
 {
-    const struct store *store = filter->store;
-    uint8_t *verdict = &test->by_frame[store->stacks.items[stack].frame];
-    if (!*verdict) {
-        struct sample_point point = {store, NULL, walk_start(store, stack, filter->inlines)};
-        do {
-            *verdict = (uint8_t)judge_point(filter, test, &point);
-            walk_next(store, &point.code);
-        } while (*verdict == VERDICT_NO && test->term.anywhere && point.code.stack == stack);
-    }
+    uint8_t unkept = VERDICT_NONE;
+    uint8_t *verdict = test->by_function ? &test->by_function[code.function] : &unkept;
+    if (!*verdict)
+        *verdict =
+            (uint8_t)judge_point(filter, test, &(struct sample_point){filter->store, NULL, code});
+    return *verdict;
+}
+
+static enum verdict judge_frame(struct filter *filter, struct test *test, frame_id frame)
+{
+    uint8_t *verdict = &test->by_frame[frame];
+    if (*verdict)
+        return *verdict;
+    struct walk code = walk_in_frame(filter->store, frame, filter->inlines);
+    while ((*verdict = (uint8_t)judge_step(filter, test, code)) == VERDICT_NO &&
+           test->term.anywhere && walk_is_inlined(filter->store, &code))
+        walk_next(filter->store, &code);
     return *verdict;
 }
 
@@ -87,7 +123,8 @@ static enum verdict judge_stack(struct filter *filter, struct test *test, stack_
     const struct stack *stacks = filter->store->stacks.items;
     uint8_t *known = test->by_stack;
     stack_id decider = leaf;
-    while (decider && !known[decider] && judge_frame(filter, test, decider) == VERDICT_NO)
+    while (decider && !known[decider] &&
+           judge_frame(filter, test, stacks[decider].frame) == VERDICT_NO)
         decider = stacks[decider].parent;
     if (!known[decider])
         known[decider] = decider ? VERDICT_YES : VERDICT_NO;
@@ -96,21 +133,67 @@ static enum verdict judge_stack(struct filter *filter, struct test *test, stack_
     return known[decider];
 }
 
-static enum verdict judge(struct filter *filter, struct test *test, const struct cell *cell)
+static void fill(struct filter *filter, struct test *test)
 {
-    if (test->by_stack)
-        return judge_stack(filter, test, cell->stack);
-    if (test->by_frame)
-        return judge_frame(filter, test, cell->stack);
     const struct store *store = filter->store;
-    struct sample_point point = {store, cell, walk_start(store, cell->stack, filter->inlines)};
-    return judge_point(filter, test, &point);
+    for (function_id id = 0; test->by_function && id < store->functions.count; id++)
+        judge_step(filter, test, (struct walk){.function = id});
+    bool goes_by_function = test->by_function && !filter->inlines;
+    for (frame_id id = 0; id < store->frames.count; id++)
+        test->by_frame[id] = goes_by_function ? test->by_function[store->frames.items[id].function]
+                                              : (uint8_t)judge_frame(filter, test, id);
+    uint8_t *restrict by_stack = test->by_stack;
+    const uint8_t *by_frame = test->by_frame;
+    const struct stack *stacks = store->stacks.items;
+    if (by_stack)
+        by_stack[STACK_ROOT] = VERDICT_NO;
+    for (size_t id = 1, count = by_stack ? store->stacks.count : 0; id < count; id++) {
+        __builtin_prefetch(&by_stack[walk_parent_ahead(stacks, id, count)]);
+        by_stack[id] = by_stack[stacks[id].parent] | by_frame[stacks[id].frame];
+    }
+    test->is_filled = true;
 }
 
-bool filter_keeps(struct filter *filter, const struct cell *cell)
+static enum verdict judge_context(struct filter *filter, struct test *test, const struct cell *cell)
+{
+    uint32_t *verdict = cell_memo_at(test->by_context, cell);
+    if (!*verdict)
+        *verdict = judge_point(filter, test, &(struct sample_point){filter->store, cell});
+    return *verdict;
+}
+
+static size_t apply(struct filter *filter, struct test *test, const struct cell **cells,
+                    size_t count)
+{
+    const struct store *store = filter->store;
+    test->cells_seen += count;
+    if (test->by_frame && !test->is_filled &&
+        test->cells_seen * ENTRIES_A_CELL >
+            (test->by_stack ? store->stacks.count : 8 * store->frames.count))
+        fill(filter, test);
+
+    const struct stack *stacks = store->stacks.items;
+    enum verdict wanted = test->term.negated ? VERDICT_NO : VERDICT_YES;
+    size_t kept = 0;
+    for (size_t at = 0; at < count; at++) {
+        const struct cell *cell = cells[kept] = cells[at];
+        enum verdict verdict;
+        if (test->by_context)
+            verdict = judge_context(filter, test, cell);
+        else if (test->by_stack)
+            verdict = test->is_filled ? test->by_stack[cell->stack]
+                                      : judge_stack(filter, test, cell->stack);
+        else
+            verdict = test->is_filled ? test->by_frame[stacks[cell->stack].frame]
+                                      : judge_frame(filter, test, stacks[cell->stack].frame);
+        kept += verdict == wanted;
+    }
+    return kept;
+}
+
+size_t filter_apply(struct filter *filter, const struct cell **cells, size_t count)
 {
     VEC_FOR_EACH (test, &filter->tests)
-        if ((judge(filter, test, cell) == VERDICT_YES) == test->term.negated)
-            return false;
-    return true;
+        count = apply(filter, test, cells, count);
+    return count;
 }

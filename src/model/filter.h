@@ -24,4 +24,5 @@ unsigned filter_traits(const char *term);
 NEVER_NULL struct filter *filter_create(const struct store *store, const struct query *query);
 void filter_destroy(struct filter *filter);
 DEFINE_SCOPED(filter_destroy, struct filter *)
-bool filter_keeps(struct filter *filter, const struct cell *cell);
+/* Moves the cells that pass to the front, in their order, and returns their number. */
+size_t filter_apply(struct filter *filter, const struct cell **cells, size_t count);

@@ -50,18 +50,35 @@ static void select_from(struct selection *selection, const struct slice *slice,
         tally_add(&sums->tally, slice->tallies.items[events.first]);
     if (events.second != events.first && events.second < slice->tallies.count)
         tally_add(&sums->tally, slice->tallies.items[events.second]);
+    const struct cell **cells = selection->cells.items + selection->cells.count;
+    uint64_t samples = 0, period = 0;
+    size_t count = 0;
     VEC_FOR_EACH (cell, &slice->cells) {
         if (cell->event != events.first && cell->event != events.second)
             continue;
-        sums->samples += cell->samples;
-        sums->period += cell->period;
-        if (!filter_keeps(filter, cell))
-            continue;
-        sums->shown_samples += cell->samples;
-        sums->shown_period += cell->period;
-        VEC_PUSH(&selection->cells, cell);
+        samples += cell->samples;
+        period += cell->period;
+        cells[count++] = cell;
     }
+    sums->samples += samples;
+    sums->period += period;
+    size_t kept = filter_apply(filter, cells, count);
+    if (kept < count) {
+        samples = period = 0;
+        for (size_t i = 0; i < kept; i++) {
+            samples += cells[i]->samples;
+            period += cells[i]->period;
+        }
+    }
+    sums->shown_samples += samples;
+    sums->shown_period += period;
+    selection->cells.count += kept;
     VEC_PUSH(&selection->runs, {slice, selection->cells.count});
+}
+
+static bool lies_in(const struct slice *slice, struct time_range range)
+{
+    return slice->start >= range.start && slice->end <= range.end;
 }
 
 void selection_init(struct selection *selection, const struct store *store,
@@ -71,8 +88,12 @@ void selection_init(struct selection *selection, const struct store *store,
     *selection = (struct selection){.sums = {.start = range.start, .end = range.end}};
     SCOPED(filter_destroy) struct filter *filter = filter_create(store, query);
     struct event_pair events = events_behind(store, query->event);
+    size_t room = 1;
     VEC_FOR_EACH (slice, &store->slices)
-        if (slice->start >= range.start && slice->end <= range.end)
+        room += lies_in(slice, range) ? slice->cells.count : 0;
+    VEC_RESERVE(&selection->cells, room);
+    VEC_FOR_EACH (slice, &store->slices)
+        if (lies_in(slice, range))
             select_from(selection, slice, filter, events);
 }
 

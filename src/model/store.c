@@ -5,6 +5,7 @@
 #include "model/counters/log.h"
 #include "model/listing.h"
 #include "model/slice.h"
+#include "model/stack_order.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -39,6 +40,7 @@ frame_id store_placeholder(struct store *store, const char *name)
 struct store *store_create(void)
 {
     struct store *store = xcalloc(1, sizeof *store);
+    store->order = xcalloc(1, sizeof *store->order);
     store->indexes = xcalloc(1, sizeof *store->indexes);
     store->indexes->text = xcalloc(1, sizeof *store->indexes->text);
     store->indexes->text->holders = 1;
@@ -67,6 +69,8 @@ void store_destroy(struct store *store)
         slice_deinit(slice);
     VEC_FREE(&store->slices);
     listings_deinit(store);
+    stack_order_deinit(store->order);
+    free(store->order);
     VEC_FREE(&store->events);
     VEC_FREE(&store->facts);
     VEC_FREE(&store->notices);
@@ -91,7 +95,7 @@ size_t store_bytes(const struct store *store)
         bytes += VEC_BYTES(&slice->cells) + VEC_BYTES(&slice->tallies);
     if (store->counters)
         bytes += counter_log_bytes(store->counters);
-    return bytes + slots * sizeof(struct id_slot);
+    return bytes + stack_order_bytes(store->order) + slots * sizeof(struct id_slot);
 }
 
 struct shared_text *store_share_text(const struct store *store)

@@ -179,6 +179,7 @@ struct store {
     uint64_t slice_length; /* of new slices */
     uint32_t cpu_count;    /* that the target could use; 0 when unknown */
 
+    struct stack_order *order; /* see stack_order.h */
     struct store_indexes *indexes;
 };
 

@@ -114,13 +114,23 @@ void term_deinit(struct term *term)
     free(term->untrimmed);
 }
 
+/* `part` has no capital. Several times quicker than strcasestr, which prepares at each call. */
+static bool has_caseless(const char *text, const char *part)
+{
+    const char firsts[] = {*part, (char)toupper((uint8_t)*part), '\0'};
+    for (size_t length = strlen(part); length && (text = strpbrk(text, firsts)); text++)
+        if (strncasecmp(text, part, length) == 0)
+            return true;
+    return !*part;
+}
+
 static bool matches_text(const struct term *term, const char *text)
 {
     switch (term->match) {
     case MATCH_PART:
         return strstr(text, term->text);
     case MATCH_CASELESS_PART:
-        return strcasestr(text, term->text);
+        return has_caseless(text, term->text);
     case MATCH_WHOLE:
         return strcmp(text, term->text) == 0 || strcmp(text, term->untrimmed) == 0;
     case MATCH_REGEX:
@@ -130,17 +140,22 @@ static bool matches_text(const struct term *term, const char *text)
     }
 }
 
+bool term_matches_function(const struct term *term, const char *short_name, const char *name)
+{
+    /* "string" should not find every function that takes one, so parameters and template
+     * arguments count only for a term that spells some out. */
+    return matches_text(term, short_name) ||
+           (name != short_name && (term->match == MATCH_WHOLE || strpbrk(term->text, "(<")) &&
+            matches_text(term, name));
+}
+
 bool term_matches(const struct term *term, const struct key_value *value)
 {
     if (term->match == MATCH_NUMBER)
         return value->number >= 0 && number_set_has(&term->numbers, (uint32_t)value->number);
     if (!value->short_text)
         return matches_text(term, value->text) || matches_text(term, value->full_text);
-    /* "string" should not find every function that takes one, so parameters and template
-     * arguments count only for a term that spells some out. */
-    bool wants_full = term->match == MATCH_WHOLE || strpbrk(term->text, "(<");
-    return matches_text(term, value->short_text) ||
-           (wants_full && matches_text(term, value->full_text));
+    return term_matches_function(term, value->short_text, value->full_text);
 }
 
 struct error *filter_check(const char *term)

@@ -32,3 +32,4 @@ void term_deinit(struct term *term);
 
 /* Before negation. */
 bool term_matches(const struct term *term, const struct key_value *value);
+bool term_matches_function(const struct term *term, const char *short_name, const char *name);

@@ -27,7 +27,7 @@ struct row {
     enum row_kind kind;
     bool expandable, open;
     bool inlined;   /* a caller whose callee was inlined into it, or such a callee */
-    bool recursive; /* a callee that also stands for its calls to itself */
+    bool recursive; /* it also stands for its function's calls to itself */
     bool matches;   /* the query's search */
     bool on_hot_path;
     uint64_t function;   /* the key of its function, or 0 */

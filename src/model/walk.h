@@ -13,12 +13,20 @@ struct walk {
     bool inlines;         /* inlined functions are steps of their own */
 };
 
-static inline struct walk walk_start(const struct store *store, stack_id stack, bool inlines)
+/* For the steps of one frame alone: it is at no stack, and ends where none is inlined. */
+static inline struct walk walk_in_frame(const struct store *store, frame_id id, bool inlines)
 {
-    const struct frame *frame = &store->frames.items[store->stacks.items[stack].frame];
-    struct walk walk = {stack, frame->function, frame->location, inlines};
+    const struct frame *frame = &store->frames.items[id];
+    struct walk walk = {STACK_ROOT, frame->function, frame->location, inlines};
     if (inlines && walk.location)
         walk.function = store->locations.items[walk.location].function;
+    return walk;
+}
+
+static inline struct walk walk_start(const struct store *store, stack_id stack, bool inlines)
+{
+    struct walk walk = walk_in_frame(store, store->stacks.items[stack].frame, inlines);
+    walk.stack = stack;
     return walk;
 }
 
@@ -41,4 +49,11 @@ static inline void walk_next(const struct store *store, struct walk *walk)
     } else {
         *walk = walk_start(store, store->stacks.items[walk->stack].parent, walk->inlines);
     }
+}
+
+/* For a sweep over all stacks that is at `id`: a parent that it will soon look up. Fetching that
+ * early makes a sweep several times quicker. */
+static inline stack_id walk_parent_ahead(const struct stack *stacks, size_t id, size_t count)
+{
+    return stacks[MIN(id + 64, count - 1)].parent;
 }

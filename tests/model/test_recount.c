@@ -1,166 +1,10 @@
 /* Random profiles under random queries, against a naive recount of the raw samples. */
-#include "base/clock.h"
 #include "model/history.h"
-#include "model/view.h"
 #include "support/profile.h"
 #include "support/test.h"
+#include "support/trial.h"
 
 #include <string.h>
-
-enum { SEEDS = 300, SAMPLES = 200, MAX_DEPTH = 7, FUNCTIONS = 6, MAX_TERMS = 3 };
-
-/* Function f is "fN" in "dM", where M is N modulo 2. The first two each have another inlined. */
-struct sample {
-    unsigned tid, cpu, depth;
-    unsigned stack[MAX_DEPTH]; /* innermost first */
-    uint64_t period;
-};
-
-struct plain_term {
-    enum sort_key key;
-    unsigned value;
-    bool negated, under;
-};
-
-struct trial {
-    uint64_t seed;
-    struct sample samples[SAMPLES];
-    struct plain_term terms[MAX_TERMS];
-    size_t term_count;
-    struct query query;
-};
-
-static const enum sort_key keys[] = {SORT_COMM, SORT_PID, SORT_TID,
-                                     SORT_CPU,  SORT_DSO, SORT_SYMBOL};
-static const char *const letters[SORT_KEY_COUNT] = {
-    [SORT_COMM] = "c", [SORT_PID] = "",  [SORT_TID] = "",
-    [SORT_CPU] = "",   [SORT_DSO] = "d", [SORT_SYMBOL] = "f"};
-
-static unsigned value_of(const struct sample *sample, enum sort_key key, unsigned function)
-{
-    const unsigned values[SORT_KEY_COUNT] = {
-        [SORT_COMM] = sample->tid % 2, [SORT_PID] = sample->tid / 2, [SORT_TID] = sample->tid,
-        [SORT_CPU] = sample->cpu,      [SORT_DSO] = function % 2,    [SORT_SYMBOL] = function,
-    };
-    return values[key];
-}
-
-static function_id function_number(struct store *store, unsigned number)
-{
-    SCOPED(free) char *dso = xasprintf("d%u", number % 2);
-    SCOPED(free) char *text = xasprintf("f%u", number);
-    object_id object = store_object(store, (struct code_object){.name = store_string(store, dso)});
-    string_id name = store_string(store, text);
-    return store_function(store, object, name, name);
-}
-
-/* The function that function `number` has inlined, or itself. */
-static unsigned inlined_in(unsigned number)
-{
-    return number < 2 ? number + 2 : number;
-}
-
-static frame_id frame_in(struct store *store, unsigned number, unsigned place)
-{
-    function_id function = function_number(store, number);
-    location_id location = store_location(store, (struct location){.function = function});
-    if (inlined_in(number) != number)
-        location =
-            store_location(store, (struct location){function_number(store, inlined_in(number)),
-                                                    .outer = location});
-    frame_id frame =
-        store_frame(store, store->functions.items[function].object, number * 16 + place);
-    store->frames.items[frame].function = function;
-    store->frames.items[frame].location = location;
-    return frame;
-}
-
-static struct store *random_store(struct trial *trial)
-{
-    struct store *store = profile_create();
-    for (size_t i = 0; i < SAMPLES; i++) {
-        struct sample *sample = &trial->samples[i];
-        sample->tid = test_random(&trial->seed, 5);
-        sample->cpu = test_random(&trial->seed, 3);
-        sample->depth = 1 + test_random(&trial->seed, MAX_DEPTH);
-        sample->period = 1 + test_random(&trial->seed, 1000);
-        string_id comm = store_string(store, sample->tid % 2 ? "c1" : "c0");
-        struct cell cell = {.cpu = (uint16_t)sample->cpu, .samples = 1, .period = sample->period};
-        cell.task =
-            store_task(store, (struct task){(int32_t)sample->tid / 2, (int32_t)sample->tid, comm});
-        for (unsigned at = sample->depth; at-- > 0;) {
-            sample->stack[at] = test_random(&trial->seed, FUNCTIONS);
-            frame_id frame = frame_in(store, sample->stack[at], test_random(&trial->seed, 2));
-            cell.stack = store_stack(store, cell.stack, frame);
-        }
-        store_add(store, i * NS_PER_SECOND, cell);
-    }
-    store_seal(store, SAMPLES * NS_PER_SECOND);
-    return store;
-}
-
-static void random_query(struct trial *trial)
-{
-    struct query *query = &trial->query;
-    uint64_t *seed = &trial->seed;
-    query_init(query);
-    query->levels.count = 0;
-    for (unsigned tries = 1 + test_random(seed, 6); tries; tries--) {
-        enum sort_key key = keys[test_random(seed, ARRAY_LENGTH(keys))];
-        if (!key_list_has(&query->levels, key))
-            query->levels.keys[query->levels.count++] = key;
-    }
-    query->hierarchy = test_random(seed, 2);
-    query->absolute = test_random(seed, 2);
-    query->inlines = test_random(seed, 2);
-    query->totals = test_random(seed, 2);
-    query->fold_rule = test_random(seed, 2) ? FOLD_OPEN : FOLD_HOT;
-    query->page_rows = 10;
-    trial->term_count = test_random(seed, MAX_TERMS + 1);
-    for (struct plain_term *term = trial->terms; term < trial->terms + trial->term_count; term++) {
-        term->key = keys[test_random(seed, ARRAY_LENGTH(keys))];
-        term->value = test_random(seed, term->key == SORT_SYMBOL ? FUNCTIONS : 2);
-        term->negated = test_random(seed, 2);
-        term->under = term->key == SORT_SYMBOL && test_random(seed, 3);
-        const char *prefix = term->under ? "under" : sort_keys[term->key].filter_prefix;
-        VEC_PUSH(&query->filters, xasprintf("%s%s:%s%u", term->negated ? "!" : "", prefix,
-                                            letters[term->key], term->value));
-    }
-}
-
-struct functions {
-    unsigned numbers[2 * MAX_DEPTH], count;
-};
-
-static struct functions functions_of(const struct trial *trial, const struct sample *sample)
-{
-    struct functions functions = {0};
-    for (unsigned at = 0; at < sample->depth; at++) {
-        if (trial->query.inlines && inlined_in(sample->stack[at]) != sample->stack[at])
-            functions.numbers[functions.count++] = inlined_in(sample->stack[at]);
-        functions.numbers[functions.count++] = sample->stack[at];
-    }
-    return functions;
-}
-
-static bool passes(const struct trial *trial, const struct sample *sample)
-{
-    struct functions functions = functions_of(trial, sample);
-    for (const struct plain_term *term = trial->terms; term < trial->terms + trial->term_count;
-         term++) {
-        bool holds = false;
-        for (unsigned at = 0; at < (term->under ? functions.count : 1); at++)
-            holds |= value_of(sample, term->key, functions.numbers[at]) == term->value;
-        if (holds == term->negated)
-            return false;
-    }
-    return true;
-}
-
-static unsigned number_in(const struct key_value *key)
-{
-    return (unsigned)strtoul(key->text + strlen(letters[key->key]), NULL, 10);
-}
 
 /* Whether the sample, seen from step `from` of its stack, belongs in the row. */
 static bool belongs(const struct view *view, uint32_t index, const struct sample *sample,
@@ -175,11 +19,11 @@ static bool belongs(const struct view *view, uint32_t index, const struct sample
         unsigned step = from + ++*callers;
         if (row->kind == ROW_NO_CALLER)
             return step == functions->count;
-        return step < functions->count && functions->numbers[step] == number_in(row->keys);
+        return step < functions->count && functions->numbers[step] == trial_number_in(row->keys);
     }
     for (size_t i = 0; i < row->key_count; i++)
-        if (value_of(sample, row->keys[i].key, functions->numbers[from]) !=
-            number_in(&row->keys[i]))
+        if (trial_value(sample, row->keys[i].key, functions->numbers[from]) !=
+            trial_number_in(&row->keys[i]))
             return false;
     return true;
 }
@@ -190,9 +34,9 @@ static void check_row(const struct trial *trial, const struct view *view, uint32
     uint64_t samples = 0, self = 0, total = 0;
     for (const struct sample *sample = trial->samples; sample < trial->samples + SAMPLES;
          sample++) {
-        if (!passes(trial, sample))
+        if (!trial_passes(trial, sample))
             continue;
-        struct functions functions = functions_of(trial, sample);
+        struct functions functions = trial_functions(trial, sample);
         for (unsigned from = 0; from < (row->kind == ROW_KEYS ? functions.count : 1); from++) {
             if (belongs(view, index, sample, &functions, from, &(unsigned){0})) {
                 samples += from == 0;
@@ -213,7 +57,7 @@ static void check_view(const struct trial *trial, const struct view *view)
     uint64_t all = 0, kept = 0, top = 0;
     for (size_t i = 0; i < SAMPLES; i++) {
         all += trial->samples[i].period;
-        kept += passes(trial, &trial->samples[i]) ? trial->samples[i].period : 0;
+        kept += trial_passes(trial, &trial->samples[i]) ? trial->samples[i].period : 0;
     }
     assert_int_equal(view->sums.period, all);
     assert_int_equal(view->sums.shown_period, kept);
@@ -248,8 +92,8 @@ TEST(every_row_equals_a_recount)
 {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct trial trial = {.seed = seed << 32};
-        SCOPED(store_destroy) struct store *store = random_store(&trial);
-        random_query(&trial);
+        SCOPED(store_destroy) struct store *store = trial_store(&trial);
+        trial_query(&trial);
         for (int round = 0; round < 3; round++) {
             SCOPED(view_destroy) struct view *view = view_create(store, &trial.query);
             check_view(&trial, view);
@@ -267,8 +111,8 @@ TEST(the_order_of_terms_merging_and_copying_change_no_row)
 {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct trial trial = {.seed = seed << 32};
-        SCOPED(store_destroy) struct store *store = random_store(&trial);
-        random_query(&trial);
+        SCOPED(store_destroy) struct store *store = trial_store(&trial);
+        trial_query(&trial);
         SCOPED(free) char *rows = profile_rows(store, &trial.query);
 
         string_list *terms = &trial.query.filters;
@@ -286,8 +130,40 @@ TEST(the_order_of_terms_merging_and_copying_change_no_row)
     }
 }
 
+static int compare_rows(const struct view *view, const struct row *a, const struct row *b)
+{
+    int order = view->query.order == ORDER_NAME ? 0 : COMPARE(b->self, a->self);
+    for (size_t i = 0; !order && i < a->key_count; i++)
+        order = strcmp(a->keys[i].text, b->keys[i].text);
+    return order;
+}
+
+TEST(a_long_list_is_ordered_by_weight_and_then_by_name)
+{
+    enum { ROWS = 5000 };
+    uint64_t seed = 1;
+    SCOPED(store_destroy) struct store *store = profile_create();
+    for (unsigned i = 0; i < ROWS; i++) {
+        SCOPED(free)
+        char *sample = xasprintf("c%u;%.*s%u", test_random(&seed, 3), (int)test_random(&seed, 20),
+                                 "a_long_c\u00f6mmon_start", i);
+        profile_add(store, 0, sample, 1 + test_random(&seed, 3));
+    }
+    store_seal(store, 1);
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init(&query);
+    for (int by_name = 0; by_name < 2; by_name++) {
+        query.order = by_name ? ORDER_NAME : ORDER_SELF;
+        SCOPED(view_destroy) struct view *view = view_create(store, &query);
+        assert_int_equal(view->rows.count, ROWS);
+        for (size_t i = 1; i < ROWS; i++)
+            assert_true(compare_rows(view, &view->rows.items[i - 1], &view->rows.items[i]) < 0);
+    }
+}
+
 int main(void)
 {
-    return RUN_TESTS(cmocka_unit_test(every_row_equals_a_recount),
+    return RUN_TESTS(cmocka_unit_test(a_long_list_is_ordered_by_weight_and_then_by_name),
+                     cmocka_unit_test(every_row_equals_a_recount),
                      cmocka_unit_test(the_order_of_terms_merging_and_copying_change_no_row));
 }

@@ -3,59 +3,60 @@
 #include <math.h>
 #include <string.h>
 
-static const struct {
-    const char *heading;
-    bool is_percent;
-    const char *above, *below[2];
-} known_ratios[] = {
-    {"IPC", false, "instructions", {"cycles", "cpu-cycles"}},
-    {"Br miss", true, "branch-misses", {"branches", "branch-instructions"}},
-    {"Cache miss", true, "cache-misses", {"cache-references"}},
-    {"L1d miss", true, "L1-dcache-load-misses", {"L1-dcache-loads"}},
-    {"LLC miss", true, "LLC-load-misses", {"LLC-loads"}},
-    {"dTLB miss", true, "dTLB-load-misses", {"dTLB-loads"}},
-};
-
 double beside_ratio(const struct event_ratio *ratio, size_t row)
 {
     struct weight above = ratio->above->weights[row], below = ratio->below->weights[row];
-    if (MIN(above.samples, below.samples) < BESIDE_LEAST_SAMPLES || !below.period)
+    if (MIN(above.samples, below.samples) < BESIDE_LEAST_SAMPLES)
         return NAN;
-    return (ratio->is_percent ? 100 : 1) * (double)above.period / (double)below.period;
+    double counts[ROLE_COUNT] = {0};
+    counts[ratio->metric->subject] = (double)above.period;
+    counts[ratio->metric->divisor] = (double)below.period;
+    return metric_compute(ratio->metric, counts);
 }
 
-/* What follows `kind` in the event's name, if that is all of it but its modifiers; else NULL. */
-static const char *modifiers_of(const char *name, const char *kind)
+/* An event's name taken apart: "cycles:u" or "cpu_core/cycles/u". */
+struct event_parts {
+    enum counter_role role;
+    size_t pmu_length;
+    const char *name, *modifiers;
+};
+
+static struct event_parts parts_of(const struct view *view, const struct event_column *column)
 {
-    if (!kind || strncasecmp(name, kind, strlen(kind)) != 0)
-        return NULL;
-    name += strlen(kind);
-    return !*name || *name == ':' ? name : NULL;
+    static const char *const other_names[][2] = {{"cpu-cycles", "cycles"},
+                                                 {"branch-instructions", "branches"}};
+    const char *name = view->events.items[column->event].name, *slash = strchr(name, '/');
+    const char *start = slash ? slash + 1 : name;
+    size_t length = strcspn(start, ":/,");
+    SCOPED(free) char *kind = xstrndup(start, length);
+    struct event_parts parts = {counter_role_of(kind), (size_t)(start - name), name,
+                                slash ? strrchr(name, '/') : start + length};
+    for (size_t i = 0; i < ARRAY_LENGTH(other_names); i++)
+        if (strcasecmp(kind, other_names[i][0]) == 0)
+            parts.role = counter_role_of(other_names[i][1]);
+    return parts;
 }
 
 /* Precision changes where samples land, but not what is counted. */
-static bool count_alike(const char *first, const char *second)
+static bool count_alike(struct event_parts first, struct event_parts second)
 {
     for (const char *mode = "ukhGH"; *mode; mode++)
-        if (!strchr(first, *mode) != !strchr(second, *mode))
+        if (!strchr(first.modifiers, *mode) != !strchr(second.modifiers, *mode))
             return false;
-    return true;
+    return first.pmu_length == second.pmu_length &&
+           strncmp(first.name, second.name, first.pmu_length) == 0;
 }
 
 static void offer_pair(const struct view *view, struct beside *beside,
                        const struct event_column *above, const struct event_column *below)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(known_ratios); i++) {
-        const char *first =
-            modifiers_of(view->events.items[above->event].name, known_ratios[i].above);
-        for (size_t j = 0; first && j < 2 && beside->ratio_count < BESIDE_MOST_EVENTS; j++) {
-            const char *second =
-                modifiers_of(view->events.items[below->event].name, known_ratios[i].below[j]);
-            if (second && count_alike(first, second))
-                beside->ratios[beside->ratio_count++] = (struct event_ratio){
-                    known_ratios[i].heading, known_ratios[i].is_percent, above, below};
-        }
-    }
+    struct event_parts subject = parts_of(view, above), divisor = parts_of(view, below);
+    for (const struct metric *metric = metrics; metric->subject; metric++)
+        if (metric->subject == subject.role && metric->divisor == divisor.role && metric->label &&
+            !metric->formula && count_alike(subject, divisor) &&
+            beside->ratio_count < BESIDE_MOST_EVENTS)
+            beside->ratios[beside->ratio_count++] =
+                (struct event_ratio){metric->label, metric->is_percent, above, below, metric};
 }
 
 /* A row that sums up small siblings gets what the others leave of their parent. */

@@ -1,37 +1,43 @@
-/* One sweep over the stack table gives each stack its total under each thread name. A node of the
- * view then holds a list of the places that it calls, and shares them out only when it opens. */
+/* With the cells in the depth-first order of their stacks, those under any stack are a range, and
+ * running sums weigh it at once. A node holds the places that it calls, and shares them out among
+ * its children only when it opens. */
 #include "model/views/callees.h"
 
-#include "model/views/levels.h"
+#include "base/sort.h"
+#include "model/stack_order.h"
+#include "model/views/leaves.h"
 
-/* A stack under one thread name. The first to use a stack has the branch with that stack's id; the
- * others' come after those. 0 means none. */
-struct branch {
-    uint64_t total;
-    node_id thread;
-    node_id holder; /* the deepest node that its samples are known to pass through */
-    uint32_t first_child, next_sibling;
+enum {
+    POINT_BITS = 3,
+    CELLS_A_MARK = 64, /* between the running sums of the trend */
+    MOST_SKIPS = 32,   /* over stacks with no cells, before it is quicker to walk up from a cell */
+    STACKS_TO_SEE = 2048,
 };
+_Static_assert(TREND_POINTS <= 1 << POINT_BITS, "a sort key must hold a point of the trend");
 
-struct extra_branch {
-    stack_id stack;
-    uint32_t next; /* of the same stack */
-};
-
-/* One step of a branch: `inlined` steps out from its innermost function. */
+/* A stack, `inlined` steps out from its innermost function, and the cells of one thread name that
+ * lie under it. */
 struct place {
-    uint32_t branch, inlined;
+    uint32_t position, inlined;
+    uint32_t first, end;
     uint32_t next; /* of the same node, plus one */
+};
+
+struct sums {
+    uint64_t samples, period;
+};
+
+struct trend_mark {
+    uint64_t periods[TREND_POINTS];
 };
 
 struct callees {
     struct tree *tree;
-    VEC(struct branch) branches;
-    VEC(struct extra_branch) extras;
-    struct map extra_of;     /* by thread and stack */
-    struct map first_extras; /* by stack */
-    uint8_t *has_extras;     /* by stack */
-    uint32_t *branch_of;     /* by selected cell */
+    const struct stack_order *order;
+    unsigned position_bits;
+    struct sort_item *cells;  /* each key is the thread name, the position and the trend's point */
+    struct sums *before;      /* by cell, and one more */
+    struct trend_mark *marks; /* NULL where trends are not shown */
     VEC(struct place) places;
     VEC(uint32_t) first_place; /* by node, plus one */
     VEC(struct place) pending;
@@ -39,146 +45,179 @@ struct callees {
 
 static void callees_deinit(struct callees *callees)
 {
-    VEC_FREE(&callees->branches);
-    VEC_FREE(&callees->extras);
-    map_deinit(&callees->extra_of);
-    map_deinit(&callees->first_extras);
-    free(callees->has_extras);
-    free(callees->branch_of);
+    free(callees->cells);
+    free(callees->before);
+    free(callees->marks);
     VEC_FREE(&callees->places);
     VEC_FREE(&callees->first_place);
     VEC_FREE(&callees->pending);
 }
 
-static struct extra_branch *extra_at(const struct callees *callees, uint32_t branch)
+static uint32_t position_of(const struct callees *callees, uint32_t cell)
 {
-    return &callees->extras.items[branch - callees->tree->store->stacks.count];
+    return (uint32_t)(callees->cells[cell].key >> POINT_BITS &
+                      ((UINT64_C(1) << callees->position_bits) - 1));
 }
 
-static stack_id stack_of(const struct callees *callees, uint32_t branch)
+static unsigned point_of(const struct callees *callees, size_t cell)
 {
-    return branch < callees->tree->store->stacks.count ? branch : extra_at(callees, branch)->stack;
+    return callees->cells[cell].key % (1 << POINT_BITS);
 }
 
-static uint32_t branch_for(struct callees *callees, node_id thread, stack_id stack)
+static void order_cells(struct callees *callees)
 {
-    struct branch *own = &callees->branches.items[stack];
-    if (!own->thread)
-        own->thread = thread;
-    if (own->thread == thread)
-        return stack;
-    union map_value *known = map_at(&callees->extra_of, (uint64_t)thread << 32 | stack);
-    if (!known->number) {
-        known->number = VEC_PUSH(&callees->branches, {.thread = thread});
-        union map_value *first = map_at(&callees->first_extras, stack);
-        VEC_PUSH(&callees->extras, {stack, (uint32_t)first->number});
-        first->number = known->number;
-        callees->has_extras[stack] = true;
+    struct tree *tree = callees->tree;
+    const struct selection *selection = tree->selection;
+    size_t count = selection->cells.count, at = 0;
+    SCOPED(free) node_id *threads = leaves_of_cells(tree, selection, false);
+    struct sort_item *cells = callees->cells = xreallocarray(NULL, count, sizeof *cells);
+    VEC_FOR_EACH (run, &selection->runs) {
+        unsigned point = tree_trend_point(tree, run->slice);
+        for (; at < run->cells_end; at++) {
+            const struct cell *cell = selection->cells.items[at];
+            uint64_t key = (uint64_t)threads[at] << callees->position_bits |
+                           callees->order->positions[cell->stack];
+            cells[at] = (struct sort_item){key << POINT_BITS | point, cell};
+        }
     }
-    return (uint32_t)known->number;
+    sort_by_key(cells, count);
+
+    struct sums sum = {0}, *before = callees->before = xreallocarray(NULL, count + 1, sizeof sum);
+    for (at = 0; at < count; at++) {
+        const struct cell *cell = cells[at].value;
+        __builtin_prefetch(cells[MIN(at + 32, count - 1)].value);
+        before[at] = sum;
+        sum = (struct sums){sum.samples + cell->samples, sum.period + cell->period};
+    }
+    before[count] = sum;
 }
 
-/* The next branch of the same stack. The one with the stack's own id comes first. */
-static uint32_t next_of_stack(const struct callees *callees, stack_id stack, uint32_t branch)
+static uint64_t period_of(const struct callees *callees, size_t first, size_t end)
 {
-    if (!callees->has_extras[stack])
-        return 0;
-    return branch == stack ? (uint32_t)map_find(&callees->first_extras, stack)->number
-                           : extra_at(callees, branch)->next;
+    return callees->before[end].period - callees->before[first].period;
+}
+
+static void mark_trends(struct callees *callees)
+{
+    size_t count = callees->tree->selection->cells.count;
+    callees->marks = xcalloc(count / CELLS_A_MARK + 1, sizeof *callees->marks);
+    struct trend_mark mark = {0};
+    for (size_t at = 0; at < count; at++) {
+        mark.periods[point_of(callees, at)] += period_of(callees, at, at + 1);
+        if ((at + 1) % CELLS_A_MARK == 0)
+            callees->marks[(at + 1) / CELLS_A_MARK] = mark;
+    }
+}
+
+static void add_weight(const struct callees *callees, struct node *node, size_t first, size_t end)
+{
+    node->samples += callees->before[end].samples - callees->before[first].samples;
+    node->total += period_of(callees, first, end);
+    while (callees->marks && first < end) {
+        if (first % CELLS_A_MARK || end - first < CELLS_A_MARK) {
+            node->trend[point_of(callees, first)] += (float)period_of(callees, first, first + 1);
+            first++;
+            continue;
+        }
+        for (size_t point = 0; point < TREND_POINTS; point++)
+            node->trend[point] += (float)(callees->marks[end / CELLS_A_MARK].periods[point] -
+                                          callees->marks[first / CELLS_A_MARK].periods[point]);
+        first = end - end % CELLS_A_MARK;
+    }
+}
+
+/* The first of the cells from `first` to `end` that lies at `position` or later. */
+static uint32_t find_cell(const struct callees *callees, uint32_t first, uint32_t end,
+                          uint32_t position)
+{
+    uint32_t step = 1;
+    for (; step <= end - first && position_of(callees, first + step - 1) < position; step *= 2)
+        first += step;
+    for (end = first + MIN(step - 1, end - first); first < end;) {
+        uint32_t middle = first + (end - first) / 2;
+        if (position_of(callees, middle) < position)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
 }
 
 static struct walk code_at(const struct callees *callees, struct place place)
 {
     const struct tree *tree = callees->tree;
-    struct walk code =
-        walk_start(tree->store, stack_of(callees, place.branch), tree->view->query.inlines);
+    struct walk code = walk_in_frame(tree->store, callees->order->stacks[place.position].frame,
+                                     tree->view->query.inlines);
     while (place.inlined--)
         walk_next(tree->store, &code);
     return code;
 }
 
-static struct place outermost_place(const struct callees *callees, uint32_t branch)
+/* The child of `parent` under which the cell lies. It is `child` or one after that. */
+static uint32_t find_child(const struct callees *callees, uint32_t parent, uint32_t child,
+                           uint32_t cell)
 {
-    const struct store *store = callees->tree->store;
-    struct place place = {branch};
-    if (callees->tree->view->query.inlines)
-        for (struct walk code = code_at(callees, place); walk_is_inlined(store, &code);
-             walk_next(store, &code))
-            place.inlined++;
-    return place;
+    const struct stack_order *order = callees->order;
+    for (int skips = 0; skips < MOST_SKIPS; skips++, child = order->stacks[child].end)
+        if (position_of(callees, cell) < order->stacks[child].end)
+            return child;
+    const struct stack *stacks = callees->tree->store->stacks.items;
+    stack_id stack = ((const struct cell *)callees->cells[cell].value)->stack;
+    while (order->positions[stacks[stack].parent] != parent)
+        stack = stacks[stack].parent;
+    return order->positions[stack];
 }
 
-static void add_call(struct callees *callees, node_id node, struct place place)
+/* Makes the places right under `place` pending, and returns the period that lands in it. */
+static uint64_t step_in(struct callees *callees, struct place place)
 {
-    VEC_EXTEND(&callees->first_place, (size_t)node + 1);
-    place.next = callees->first_place.items[node];
-    callees->first_place.items[node] = (uint32_t)VEC_PUSH(&callees->places, place) + 1;
-    tree_node(callees->tree, node)->can_grow = true;
-}
-
-static void sum_cells(struct callees *callees)
-{
-    struct tree *tree = callees->tree;
-    SCOPED(free) node_id *thread_of = xcalloc(tree->store->tasks.count, sizeof *thread_of);
-    for (size_t at = 0; at < tree->selection->cells.count; at++) {
-        const struct cell *cell = tree->selection->cells.items[at];
-        node_id *thread = &thread_of[cell->task];
-        if (!*thread)
-            *thread = levels_leaf(tree, &(struct sample_point){tree->store, cell}, false);
-        tree_node(tree, *thread)->total += cell->period;
-        uint32_t branch = callees->branch_of[at] = branch_for(callees, *thread, cell->stack);
-        callees->branches.items[branch].total += cell->period;
+    if (place.inlined) {
+        place.inlined--;
+        VEC_PUSH(&callees->pending, place);
+        return 0;
     }
-}
-
-static void sum_branches(struct callees *callees)
-{
     const struct store *store = callees->tree->store;
-    for (stack_id stack = (stack_id)store->stacks.count - 1; stack > STACK_ROOT; stack--) {
-        if (!callees->branches.items[stack].thread)
-            continue;
-        stack_id outer = store->stacks.items[stack].parent;
-        for (uint32_t id = stack; id; id = next_of_stack(callees, stack, id)) {
-            node_id thread = callees->branches.items[id].thread;
-            if (outer == STACK_ROOT) {
-                callees->branches.items[id].holder = thread;
-                add_call(callees, thread, outermost_place(callees, id));
-                continue;
-            }
-            uint32_t parent_id = branch_for(callees, thread, outer);
-            struct branch *parent = &callees->branches.items[parent_id];
-            parent->total += callees->branches.items[id].total;
-            callees->branches.items[id].next_sibling = parent->first_child;
-            parent->first_child = id;
-        }
+    uint32_t own_end = find_cell(callees, place.first, place.end, place.position + 1);
+    struct place inner = {place.position + 1, .end = own_end};
+    for (; inner.end < place.end; inner.position = callees->order->stacks[inner.position].end) {
+        inner = (struct place){find_child(callees, place.position, inner.position, inner.end),
+                               .first = inner.end};
+        inner.end =
+            find_cell(callees, inner.first, place.end, callees->order->stacks[inner.position].end);
+        if (callees->tree->view->query.inlines)
+            for (struct walk code = code_at(callees, inner); walk_is_inlined(store, &code);
+                 walk_next(store, &code))
+                inner.inlined++;
+        VEC_PUSH(&callees->pending, inner);
     }
+    return period_of(callees, place.first, own_end);
 }
 
 /* Gives the node a place of its function, and each that this leads to by recursion. */
-static void absorb(struct callees *callees, node_id id, struct place first, uint64_t key)
+static void absorb(struct callees *callees, node_id id, struct place place)
 {
+    const struct function *functions = callees->tree->store->functions.items;
     struct node *node = tree_node(callees->tree, id);
-    struct branch *branches = callees->branches.items;
-    node->total += branches[first.branch].total;
-    node->self += branches[first.branch].total;
-    VEC_PUSH(&callees->pending, first);
-    for (size_t taken = 0; callees->pending.count; taken++) {
-        struct place place = callees->pending.items[--callees->pending.count];
-        struct branch *branch = &branches[place.branch];
-        branch->holder = id;
-        if (taken &&
-            callees->tree->store->functions.items[code_at(callees, place).function].key != key) {
-            node->self -= branch->total;
-            add_call(callees, id, place);
-            continue;
+    VEC_EXTEND(&callees->first_place, (size_t)id + 1);
+    add_weight(callees, node, place.first, place.end);
+    node->self += step_in(callees, place);
+    while (callees->pending.count) {
+        place = callees->pending.items[--callees->pending.count];
+        if (node->kind == ROW_CALLEE && functions[code_at(callees, place).function].key ==
+                                            functions[node->point.code.function].key) {
+            node->recursive = true;
+            node->self += step_in(callees, place);
+        } else {
+            place.next = callees->first_place.items[id];
+            callees->first_place.items[id] = (uint32_t)VEC_PUSH(&callees->places, place) + 1;
+            node->can_grow = true;
         }
-        node->recursive |= taken > 0;
-        if (place.inlined)
-            VEC_PUSH(&callees->pending, {place.branch, place.inlined - 1});
-        else
-            for (uint32_t child = branch->first_child; child; child = branches[child].next_sibling)
-                VEC_PUSH(&callees->pending, outermost_place(callees, child));
     }
+}
+
+static uint64_t id_of_callee(const struct store *store, uint64_t caller, function_id function)
+{
+    return hash_pair(caller + 1, store->functions.items[function].key);
 }
 
 static void grow(struct tree *tree, node_id parent)
@@ -188,74 +227,95 @@ static void grow(struct tree *tree, node_id parent)
         struct place place = callees->places.items[next - 1];
         next = place.next;
         struct walk code = code_at(callees, place);
-        uint64_t key = tree->store->functions.items[code.function].key;
-        uint64_t id = hash_pair(tree_node(tree, parent)->id + 1, key);
+        uint64_t id = id_of_callee(tree->store, tree_node(tree, parent)->id, code.function);
         node_id child = tree_find(tree, id);
         if (!child)
-            child = tree_child(tree, parent,
-                               &(struct node){.id = id,
-                                              .kind = ROW_CALLEE,
-                                              .key_count = 1,
-                                              .inlined = walk_is_inlined(tree->store, &code),
-                                              .point = {tree->store, NULL, code}});
-        absorb(callees, child, place, key);
+            child = tree_add(tree, parent,
+                             &(struct node){.id = id,
+                                            .kind = ROW_CALLEE,
+                                            .key_count = 1,
+                                            .inlined = walk_is_inlined(tree->store, &code),
+                                            .point = {tree->store, NULL, code}});
+        absorb(callees, child, place);
     }
     callees->first_place.items[parent] = 0;
 }
 
-/* Samples and trends would make the branches several times larger, so they are counted last, and
- * only for the nodes that came to be. */
-static void count_samples(struct callees *callees)
+static void add_threads(struct callees *callees)
 {
-    struct tree *tree = callees->tree;
-    struct branch *branches = callees->branches.items;
-    for (stack_id stack = 1; stack < tree->store->stacks.count; stack++) {
-        if (!branches[stack].thread)
+    uint32_t count = (uint32_t)callees->tree->selection->cells.count;
+    unsigned shift = callees->position_bits + POINT_BITS;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        uint64_t thread = callees->cells[first].key >> shift;
+        while (end < count && callees->cells[end].key >> shift == thread)
+            end++;
+        absorb(callees, (node_id)thread, (struct place){.first = first, .end = end});
+    }
+}
+
+typedef VEC(uint64_t) id_path;
+
+/* Sets `path` to the ids of the nodes down to the query's function, if the cell has that. */
+static bool find_path(struct tree *tree, const struct cell *cell, id_path *path)
+{
+    const struct store *store = tree->store;
+    SCOPED(vec) VEC(function_id) steps = {0};
+    size_t first = SIZE_MAX;
+    for (struct walk code = walk_start(store, cell->stack, tree->view->query.inlines); code.stack;
+         walk_next(store, &code)) {
+        uint64_t key = store->functions.items[code.function].key;
+        if (steps.count && store->functions.items[VEC_LAST(&steps)].key == key)
             continue;
-        for (uint32_t id = stack; id; id = next_of_stack(callees, stack, id))
-            if (!branches[id].holder)
-                branches[id].holder = branches[branch_for(callees, branches[id].thread,
-                                                          tree->store->stacks.items[stack].parent)]
-                                          .holder;
+        if (key == tree->view->query.function)
+            first = steps.count;
+        VEC_PUSH(&steps, code.function);
     }
-    size_t at = 0;
-    VEC_FOR_EACH (run, &tree->selection->runs) {
-        unsigned point = tree_trend_point(tree, run->slice);
-        for (; at < run->cells_end; at++) {
-            const struct cell *cell = tree->selection->cells.items[at];
-            struct node *node = tree_node(tree, branches[callees->branch_of[at]].holder);
-            node->samples += cell->samples;
-            node->trend[point] += (float)cell->period;
-        }
+    if (first == SIZE_MAX)
+        return false;
+    path->count = 0;
+    node_id thread = leaf_of_point(tree, &(struct sample_point){store, cell}, false);
+    VEC_PUSH(path, tree_node(tree, thread)->id);
+    while (steps.count > first)
+        VEC_PUSH(path, id_of_callee(store, VEC_LAST(path), steps.items[--steps.count]));
+    return true;
+}
+
+/* A sample of the cells is enough to choose the function's largest node. */
+static void reveal_function(struct tree *tree)
+{
+    const struct selection *selection = tree->selection;
+    SCOPED_VALUE(map_deinit) struct map votes = {0};
+    SCOPED(vec) id_path path = {0};
+    const struct cell *best = NULL;
+    uint64_t most = 0;
+    for (size_t at = 0; at < selection->cells.count;
+         at += 1 + selection->cells.count / STACKS_TO_SEE) {
+        const struct cell *cell = selection->cells.items[at];
+        if (!find_path(tree, cell, &path))
+            continue;
+        uint64_t period = map_at(&votes, VEC_LAST(&path))->number += cell->period;
+        best = period >= most ? cell : best;
+        most = MAX(most, period);
     }
-    for (node_id id = (node_id)tree->nodes.count - 1; id > NODE_ROOT; id--) {
-        const struct node *node = tree_node(tree, id);
-        struct node *parent = tree_node(tree, node->parent);
-        parent->samples += node->samples;
-        for (unsigned point = 0; point < TREND_POINTS; point++)
-            parent->trend[point] += node->trend[point];
-    }
+    if (best && find_path(tree, best, &path))
+        VEC_FOR_EACH (id, &path)
+            map_at(&tree->revealed, *id)->number = FOLD_CHOICE_OPEN;
 }
 
 void callees_build(struct tree *tree)
 {
-    size_t stack_count = tree->store->stacks.count;
-    SCOPED_VALUE(callees_deinit)
-    struct callees callees = {
-        tree,
-        /* The spare room is not touched, and so costs nothing, unless branches come to fill it. */
-        .branches = {xcalloc(2 * stack_count, sizeof(struct branch)), stack_count, 2 * stack_count},
-        .has_extras = xcalloc(stack_count, 1),
-        .branch_of = xreallocarray(NULL, tree->selection->cells.count, sizeof(uint32_t)),
-    };
-    sum_cells(&callees);
-    sum_branches(&callees);
+    const struct query *query = &tree->view->query;
+    SCOPED_VALUE(callees_deinit) struct callees callees = {tree, stack_order_of(tree->store)};
+    callees.position_bits = 64 - (unsigned)__builtin_clzll(callees.order->count);
+    order_cells(&callees);
+    if (query->view == VIEW_CALLS)
+        mark_trends(&callees);
+    add_threads(&callees);
+    if (query->view == VIEW_CALLS && query->fold_rule == FOLD_HOT && query->function)
+        reveal_function(tree);
     tree->grow = grow;
     tree->context = &callees;
     tree->totals_add_up = true;
-    tree_lay_out(tree);
-    count_samples(&callees);
-    tree->view->rows.count = 0;
     tree_lay_out(tree);
     tree->context = NULL;
 }

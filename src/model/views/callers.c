@@ -23,21 +23,27 @@ void callers_offer(struct callers *callers, node_id node, struct callee callee)
 static node_id step_out(struct tree *tree, node_id node, struct walk *code)
 {
     const struct store *store = tree->store;
-    bool inlined = walk_is_inlined(store, code);
-    walk_next(store, code);
-    uint64_t key = code->stack ? store->functions.items[code->function].key : 0;
+    uint64_t own_key = store->functions.items[code->function].key, key;
+    bool inlined;
+    for (;; tree_node(tree, node)->recursive = true) {
+        inlined = walk_is_inlined(store, code);
+        walk_next(store, code);
+        key = code->stack ? store->functions.items[code->function].key : 0;
+        if (!tree->folds_recursion || !code->stack || key != own_key)
+            break;
+    }
     uint64_t id = hash_pair(tree_node(tree, node)->id - 1, key);
     node_id known = tree_find(tree, id);
     if (known)
         return known;
-    return tree_child(tree, node,
-                      &(struct node){
-                          .id = id,
-                          .kind = code->stack ? ROW_CALLER : ROW_NO_CALLER,
-                          .key_count = code->stack != STACK_ROOT,
-                          .inlined = inlined,
-                          .point = {store, NULL, *code},
-                      });
+    return tree_add(tree, node,
+                    &(struct node){
+                        .id = id,
+                        .kind = code->stack ? ROW_CALLER : ROW_NO_CALLER,
+                        .key_count = code->stack != STACK_ROOT,
+                        .inlined = inlined,
+                        .point = {store, NULL, *code},
+                    });
 }
 
 void callers_grow(struct callers *callers, struct tree *tree, node_id node)

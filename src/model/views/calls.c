@@ -12,6 +12,9 @@ enum { LONGEST_RUN = 3 };
 static uint64_t least_listed(const struct tree *tree, const struct node *parent)
 {
     (void)parent;
+    /* With a limit of the user's own, all that passes it is listed. */
+    if (tree->view->query.percent_limit > 0)
+        return 0;
     return tree->view->sums.shown_period / PARTS_TO_LIST;
 }
 
@@ -42,7 +45,7 @@ static size_t length_of_passage(const struct view *view, size_t first)
     for (const struct row *row = &view->rows.items[first];
          is_only_child(view, end) && is_only_child(view, end + 1) &&
          view->rows.items[first - 1].kind == ROW_CALLEE && row->self <= row->total / 100 &&
-         row->id != view->query.selected && !row->matches;
+         row->id != view->query.selected && !row->matches && row->function != view->query.function;
          row++)
         end++;
     return end - first;
@@ -101,6 +104,7 @@ static void build(struct tree *tree)
     struct view *view = tree->view;
     view->has_totals = !view->query.inverted;
     view->keys = (struct key_list){{view->query.inverted ? SORT_SYMBOL : SORT_COMM}, 1};
+    tree->folds_recursion = true;
     if (view->query.inverted)
         levels_build(tree, false);
     else

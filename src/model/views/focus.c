@@ -1,5 +1,7 @@
 #include "model/views/focus.h"
 
+#include "model/subject.h"
+
 /* What lies on either side of the function on one stack. */
 struct sides {
     node_id caller, callee; /* both NODE_ROOT where the function is not on it */
@@ -9,26 +11,13 @@ struct focus {
     struct tree *tree;
     node_id callers, middle, callees; /* the parents of the three parts, which have no rows */
     node_id itself, own_code;
-    bool *in_frame; /* whether the function is among a frame's steps */
+    node_id *known_callees; /* by function */
     VEC(struct walk) steps;
 };
 
 static bool is_focus(const struct tree *tree, function_id function)
 {
     return tree->store->functions.items[function].key == tree->view->query.function;
-}
-
-static void mark_frames(struct focus *focus)
-{
-    const struct tree *tree = focus->tree;
-    const struct store *store = tree->store;
-    for (size_t id = 0; id < store->frames.count; id++) {
-        const struct frame *frame = &store->frames.items[id];
-        location_id location = tree->view->query.inlines ? frame->location : LOCATION_NONE;
-        focus->in_frame[id] = !location && is_focus(tree, frame->function);
-        for (; location; location = store->locations.items[location].outer)
-            focus->in_frame[id] |= is_focus(tree, store->locations.items[location].function);
-    }
 }
 
 /* `code` is at no stack for a row that stands for no function. */
@@ -40,6 +29,14 @@ static node_id node_for(struct tree *tree, node_id part, enum row_kind kind, str
                                      .kind = kind,
                                      .key_count = code.stack != STACK_ROOT,
                                      .point = {tree->store, NULL, code}});
+}
+
+static node_id callee_for(struct focus *focus, struct walk code)
+{
+    node_id *known = &focus->known_callees[code.function];
+    if (!*known)
+        *known = node_for(focus->tree, focus->callees, ROW_CALLEE, code);
+    return *known;
 }
 
 /* Follows a frame's steps from the outside in. */
@@ -58,7 +55,7 @@ static struct sides enter_frame(struct focus *focus, stack_id stack, struct side
                     node_for(tree, focus->callers, outer.stack ? ROW_CALLER : ROW_NO_CALLER, outer);
             sides.callee = focus->own_code;
         } else if (sides.callee == focus->own_code) {
-            sides.callee = node_for(tree, focus->callees, ROW_CALLEE, code);
+            sides.callee = callee_for(focus, code);
         }
         outer = code;
     }
@@ -72,7 +69,8 @@ static void sum_cells(struct focus *focus, const struct sides *sides)
     VEC_FOR_EACH (run, &tree->selection->runs) {
         unsigned point = tree_trend_point(tree, run->slice);
         for (; at < run->cells_end; at++) {
-            const struct cell *cell = tree->selection->cells.items[at];
+            const struct cell *const *cells = tree->selection->cells.items, *cell = cells[at];
+            __builtin_prefetch(&sides[cells[MIN(at + 16, run->cells_end - 1)]->stack]);
             node_id ids[] = {sides[cell->stack].caller, focus->itself, sides[cell->stack].callee};
             for (size_t i = 0; ids[0] && i < ARRAY_LENGTH(ids); i++) {
                 struct node *node = tree_node(tree, ids[i]);
@@ -84,18 +82,9 @@ static void sum_cells(struct focus *focus, const struct sides *sides)
     }
 }
 
-/* Leaves out the calls that only other samples made. */
 static void lay_out_part(struct tree *tree, node_id part)
 {
-    node_id *link = &tree_node(tree, NODE_ROOT)->first_child;
-    for (node_id id = tree_node(tree, part)->first_child; id;
-         id = tree_node(tree, id)->next_sibling) {
-        if (tree_node(tree, id)->samples || tree_node(tree, id)->self) {
-            *link = id;
-            link = &tree_node(tree, id)->next_sibling;
-        }
-    }
-    *link = NODE_ROOT;
+    tree_node(tree, NODE_ROOT)->first_child = tree_node(tree, part)->first_child;
     tree_lay_out(tree);
 }
 
@@ -113,21 +102,24 @@ void focus_build(struct tree *tree)
     const struct store *store = tree->store;
     tree->view->keys = (struct key_list){{SORT_SYMBOL}, 1};
     SCOPED(free) bool *in_frame = xcalloc(store->frames.count, sizeof *in_frame);
-    struct focus focus = {tree, .in_frame = in_frame};
+    SCOPED(free) node_id *known_callees = xcalloc(store->functions.count, sizeof *known_callees);
+    struct focus focus = {tree, .known_callees = known_callees};
     focus.callers = tree_child(tree, NODE_ROOT, &(struct node){.id = 1});
     focus.middle = tree_child(tree, NODE_ROOT, &(struct node){.id = 2});
     focus.callees = tree_child(tree, NODE_ROOT, &(struct node){.id = 3});
     focus.own_code = node_for(tree, focus.callees, ROW_OWN_CODE, (struct walk){0});
-    mark_frames(&focus);
+    for (size_t id = 0; id < store->frames.count; id++)
+        in_frame[id] = subject_is_in_frame(store, &store->frames.items[id],
+                                           tree->view->query.function, tree->view->query.inlines);
 
     SCOPED(free) struct sides *sides = xcalloc(store->stacks.count, sizeof *sides);
-    for (stack_id id = 1; id < store->stacks.count; id++) {
+    for (stack_id id = 1, last = (stack_id)store->stacks.count - 1; id <= last; id++) {
         struct stack stack = store->stacks.items[id];
-        struct sides outer = sides[stack.parent];
-        if (in_frame[stack.frame] || outer.callee == focus.own_code)
-            sides[id] = enter_frame(&focus, id, outer);
-        else if (outer.caller)
-            sides[id] = outer;
+        __builtin_prefetch(&sides[walk_parent_ahead(store->stacks.items, id, store->stacks.count)]);
+        __builtin_prefetch(&in_frame[store->stacks.items[MIN(id + 32, last)].frame]);
+        sides[id] = sides[stack.parent];
+        if (in_frame[stack.frame] || sides[id].callee == focus.own_code)
+            sides[id] = enter_frame(&focus, id, sides[id]);
     }
     VEC_FREE(&focus.steps);
     sum_cells(&focus, sides);

@@ -2,73 +2,18 @@
 #include "model/views/tree.h"
 
 #include "base/number.h"
-
-#include <string.h>
+#include "model/views/siblings.h"
 
 enum {
     MAX_DEPTH = 4096,
     FEWEST_CHILDREN = 3, /* that a hot row shows before it sums up the rest */
 };
 
-struct sibling {
-    uint64_t first, second; /* larger comes earlier */
-    const struct key_value *keys;
-    uint32_t key_count;
-    node_id node;
-    uint64_t id;
-};
-typedef VEC(struct sibling) sibling_list;
-
-static int compare_siblings(const void *left, const void *right)
-{
-    const struct sibling *a = left, *b = right;
-    int order = a->first != b->first ? COMPARE(b->first, a->first) : COMPARE(b->second, a->second);
-    if (!order)
-        order = COMPARE(b->key_count, a->key_count);
-    for (size_t i = 0; !order && i < a->key_count; i++) {
-        order = COMPARE(a->keys[i].number, b->keys[i].number);
-        if (!order && a->keys[i].text != b->keys[i].text)
-            order = strcmp(a->keys[i].text, b->keys[i].text);
-    }
-    return order ? order : COMPARE(a->id, b->id);
-}
-
-static struct sibling describe(struct tree *tree, node_id id)
-{
-    struct view *view = tree->view;
-    const struct node *node = tree_node(tree, id);
-    struct key_value *keys = arena_alloc(&view->arena, node->key_count * sizeof *keys);
-    for (size_t i = 0; i < node->key_count; i++) {
-        enum sort_key key =
-            node->kind == ROW_KEYS ? view->keys.keys[node->first_key + i] : SORT_SYMBOL;
-        keys[i] = sort_key_value(key, &node->point, &view->arena);
-        if (view->query.full_names)
-            keys[i].text = keys[i].full_text;
-    }
-    struct sibling sibling = {0, 0, keys, node->key_count, id, node->id};
-    if (tree->order != ORDER_NAME) {
-        sibling.first = tree->order == ORDER_TOTAL ? node->total : node->self;
-        sibling.second = tree->order == ORDER_TOTAL ? node->self : node->total;
-    }
-    return sibling;
-}
-
-static sibling_list sorted_children(struct tree *tree, node_id parent)
-{
-    sibling_list children = {0};
-    for (node_id id = tree_node(tree, parent)->first_child; id;
-         id = tree_node(tree, id)->next_sibling) {
-        const struct node *node = tree_node(tree, id);
-        if (view_percent(tree->view, node_weight(node)) >= tree->view->query.percent_limit)
-            VEC_PUSH(&children, describe(tree, id));
-    }
-    VEC_SORT(&children, compare_siblings);
-    return children;
-}
-
 static enum fold_choice choice_for(const struct tree *tree, uint64_t id)
 {
     const union map_value *choice = map_find(&tree->view->query.folds, id);
+    if (!choice)
+        choice = map_find(&tree->revealed, id);
     if (!choice || (tree->ignores_closing && choice->number == FOLD_CHOICE_CLOSED))
         return FOLD_CHOICE_NONE;
     return (enum fold_choice)choice->number;
@@ -199,27 +144,68 @@ static void lay_out_node(struct tree *tree, const struct sibling *sibling, uint3
         return;
     if (node->can_grow)
         tree->grow(tree, sibling->node);
+    row->recursive = tree_node(tree, sibling->node)->recursive;
     lay_out_children(tree, sibling->node, index, choice ? 0 : run);
+}
+
+static sibling_list children_of(const struct tree *tree, node_id parent)
+{
+    sibling_list children = {0};
+    double limit = tree->view->query.percent_limit;
+    for (node_id id = tree_node(tree, parent)->first_child; id;
+         id = tree_node(tree, id)->next_sibling) {
+        const struct node *node = tree_node(tree, id);
+        if ((node->samples || node_weight(node)) &&
+            (limit <= 0 || view_percent(tree->view, node_weight(node)) >= limit))
+            VEC_PUSH(&children, sibling_of(tree, id));
+    }
+    return children;
+}
+
+/* Whether it is listed however small it is. */
+static bool is_wanted(const struct tree *tree, node_id id, node_id hot)
+{
+    const struct node *node = tree_node(tree, id);
+    return id == hot || node->in_sight || node->id == tree->view->query.selected ||
+           choice_for(tree, node->id) == FOLD_CHOICE_OPEN;
 }
 
 static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_row, unsigned run)
 {
-    SCOPED(vec) sibling_list children = sorted_children(tree, parent);
-    size_t shown = children_to_show(tree, parent, children.count), hidden = 0;
+    SCOPED(vec) sibling_list children = children_of(tree, parent);
+    size_t count = children.count, shown = children_to_show(tree, parent, count), hidden = 0;
     uint64_t least = least_to_list(tree, parent, &children);
     node_id hot = hot_child(tree, parent, parent_row);
     struct node rest = {
         .id = id_of_more_row(tree_node(tree, parent)), .kind = ROW_MORE, .can_grow = true};
-    for (size_t i = 0; i < children.count; i++) {
-        const struct node *node = tree_node(tree, children.items[i].node);
-        bool is_hot = children.items[i].node == hot;
-        if ((i < shown && node_weight(node) >= least) || is_hot || node->in_sight ||
-            node->id == tree->view->query.selected ||
-            choice_for(tree, node->id) == FOLD_CHOICE_OPEN) {
-            lay_out_node(tree, &children.items[i], parent_row, children.count == 1 ? run + 1 : 0,
-                         is_hot);
+
+    /* Those that are sure to be summed up need no name and no place. */
+    uint64_t lightest = shown < count ? siblings_weight_at(&children, shown - 1) : 0;
+    for (size_t i = 0; (least || lightest) && i < count; i++) {
+        struct sibling child = children.items[i];
+        const struct node *node = tree_node(tree, child.node);
+        if ((child.first >= lightest && node_weight(node) >= least) ||
+            is_wanted(tree, child.node, hot)) {
+            children.items[i - hidden] = child;
         } else {
             sum_into(tree, &rest, node);
+            hidden++;
+        }
+    }
+    children.count -= hidden;
+    siblings_sort(tree, &children);
+
+    VEC_RESERVE(&tree->view->rows, tree->view->rows.count + MIN(shown, children.count));
+    for (size_t i = 0; i < children.count; i++) {
+        const struct sibling *child = &children.items[i];
+        const struct sibling *next = &children.items[MIN(i + 8, children.count - 1)];
+        __builtin_prefetch(tree_node(tree, next->node));
+        __builtin_prefetch(tree_node(tree, next->node)->trend);
+        __builtin_prefetch(next->keys);
+        if (i < shown || is_wanted(tree, child->node, hot)) {
+            lay_out_node(tree, child, parent_row, count == 1 ? run + 1 : 0, child->node == hot);
+        } else {
+            sum_into(tree, &rest, tree_node(tree, child->node));
             hidden++;
         }
     }

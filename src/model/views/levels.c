@@ -1,9 +1,13 @@
 #include "model/views/levels.h"
 
 #include "model/views/callers.h"
+#include "model/views/leaves.h"
 
 /* Below this share of what is shown, a level does not open by itself. */
 static const double HOT_SHARE = 0.05;
+
+/* Of a large profile's functions, FOLD_OPEN opens those with one part in so many. */
+enum { MOST_OPEN_FUNCTIONS = 2000 };
 
 struct levels {
     node_id *leaves; /* for each selected cell */
@@ -13,55 +17,23 @@ struct levels {
     uint32_t *by_leaf, *leaf_starts;
 };
 
-node_id levels_leaf(struct tree *tree, const struct sample_point *point, bool nested)
+static void sum_cells(struct tree *tree, const node_id *leaves)
 {
-    const struct key_list *keys = &tree->view->keys;
-    uint64_t ids[SORT_KEY_COUNT], id = nested;
-    for (size_t i = 0; i < keys->count; i++)
-        id = ids[i] = hash_pair(id + keys->keys[i], sort_keys[keys->keys[i]].identify(point));
-    node_id node = tree_find(tree, id);
-    if (node)
-        return node;
-
-    struct node model = {.id = id, .key_count = (uint8_t)keys->count, .point = *point};
-    if (!nested)
-        return tree_child(tree, NODE_ROOT, &model);
-    for (uint8_t i = 0; i < keys->count; i++) {
-        model = (struct node){.id = ids[i], .first_key = i, .key_count = 1, .point = *point};
-        node = tree_child(tree, node, &model);
-    }
-    return node;
-}
-
-void levels_prefer_leader(struct node *node, const struct sample_point *point)
-{
-    const struct task *task = &point->store->tasks.items[point->cell->task];
-    if (task->pid == task->tid)
-        node->point = *point;
-}
-
-static void sum_cells(struct tree *tree, struct levels *levels, bool nested)
-{
-    const struct store *store = tree->store;
-    const struct view *view = tree->view;
-    bool has_callers = key_list_has(&view->keys, SORT_SYMBOL);
-    bool names_tasks = key_list_has(&view->keys, SORT_PID) || key_list_has(&view->keys, SORT_TID);
+    enum { AHEAD = 16 };
+    const struct selection *selection = tree->selection;
     size_t at = 0;
-    VEC_FOR_EACH (run, &tree->selection->runs) {
-        unsigned trend_point = tree_trend_point(tree, run->slice);
+    VEC_FOR_EACH (run, &selection->runs) {
+        unsigned point = tree_trend_point(tree, run->slice);
         for (; at < run->cells_end; at++) {
-            const struct cell *cell = tree->selection->cells.items[at];
-            struct sample_point point = {store, cell,
-                                         walk_start(store, cell->stack, view->query.inlines)};
-            levels->leaves[at] = levels_leaf(tree, &point, nested);
-            struct node *leaf = tree_node(tree, levels->leaves[at]);
+            const struct node *next =
+                tree_node(tree, leaves[MIN(at + AHEAD, selection->cells.count - 1)]);
+            __builtin_prefetch(&next->samples);
+            __builtin_prefetch(&next->trend[point]);
+            const struct cell *cell = selection->cells.items[at];
+            struct node *leaf = tree_node(tree, leaves[at]);
             leaf->samples += cell->samples;
             leaf->self += cell->period;
-            leaf->trend[trend_point] += (float)cell->period;
-            leaf->can_grow |= has_callers && walk_has_caller(store, &point.code);
-            for (struct node *node = leaf; names_tasks && node->key_count;
-                 node = tree_node(tree, node->parent))
-                levels_prefer_leader(node, &point);
+            leaf->trend[point] += (float)cell->period;
         }
     }
     for (node_id id = (node_id)tree->nodes.count - 1; id > NODE_ROOT; id--) {
@@ -129,7 +101,8 @@ static bool opens(const struct tree *tree, const struct node *node, unsigned run
                             node->self == levels->largest_branch);
     }
     case FOLD_OPEN:
-        return true;
+        return is_level || tree->selection->cells.count <= MOST_OPEN_FUNCTIONS ||
+               node->self >= tree->view->sums.shown_period / MOST_OPEN_FUNCTIONS;
     default:
         return false;
     }
@@ -137,9 +110,8 @@ static bool opens(const struct tree *tree, const struct node *node, unsigned run
 
 void levels_build(struct tree *tree, bool nested)
 {
-    struct levels levels = {.leaves =
-                                xreallocarray(NULL, tree->selection->cells.count, sizeof(node_id))};
-    sum_cells(tree, &levels, nested);
+    struct levels levels = {leaves_of_cells(tree, tree->selection, nested)};
+    sum_cells(tree, levels.leaves);
     if (tree->view->has_totals)
         levels_add_totals(tree, nested);
     for (node_id id = tree_node(tree, NODE_ROOT)->first_child; id;

@@ -1,7 +1,7 @@
 #include "model/timeline.h"
 
 #include "base/clock.h"
-#include "model/views/levels.h"
+#include "model/views/leaves.h"
 
 enum { USUAL_COLUMNS = 100 };
 
@@ -49,23 +49,22 @@ static visit_list sum_lanes(struct tree *tree, const struct selection *history)
 {
     const struct selection_sums *window = &tree->view->sums;
     visit_list visits = {0};
-    SCOPED(vec) VEC(size_t) latest = {0}; /* by node: its last visit, plus one */
+    SCOPED(free) node_id *lanes = leaves_of_cells(tree, history, false);
+    /* By node: its last visit, plus one. */
+    SCOPED(free) size_t *latest = xcalloc(tree->nodes.count, sizeof *latest);
     size_t at = 0;
     VEC_FOR_EACH (run, &history->runs) {
         bool is_shown = run->slice->start >= window->start && run->slice->end <= window->end;
         for (size_t first = visits.count; at < run->cells_end; at++) {
             const struct cell *cell = history->cells.items[at];
-            struct sample_point point = {tree->store, cell};
-            node_id id = levels_leaf(tree, &point, false);
+            node_id id = lanes[at];
             struct node *node = tree_node(tree, id);
-            levels_prefer_leader(node, &point);
             node->total += cell->period;
             node->self += is_shown ? cell->period : 0;
             node->samples += is_shown ? cell->samples : 0;
-            VEC_EXTEND(&latest, (size_t)id + 1);
-            if (latest.items[id] <= first)
-                latest.items[id] = VEC_PUSH(&visits, {id, run->slice}) + 1;
-            visits.items[latest.items[id] - 1].period += cell->period;
+            if (latest[id] <= first)
+                latest[id] = VEC_PUSH(&visits, {id, run->slice}) + 1;
+            visits.items[latest[id] - 1].period += cell->period;
         }
     }
     return visits;
@@ -107,12 +106,14 @@ void timeline_build(struct tree *tree)
     struct view *view = tree->view;
     struct query whole = view->query;
     whole.window = (struct window){0};
-    SCOPED_VALUE(selection_deinit) struct selection history;
-    selection_init(&history, tree->store, &whole);
+    bool is_whole = view->sums.start <= view->history_start && view->sums.end >= view->history_end;
+    SCOPED_VALUE(selection_deinit) struct selection history = {0};
+    if (!is_whole)
+        selection_init(&history, tree->store, &whole);
 
     enum sort_key lanes = sort_keys[whole.lanes].traits & KEY_OF_CODE ? SORT_COMM : whole.lanes;
     view->keys = (struct key_list){{lanes}, 1};
-    SCOPED(vec) visit_list visits = sum_lanes(tree, &history);
+    SCOPED(vec) visit_list visits = sum_lanes(tree, is_whole ? tree->selection : &history);
     tree->order = lanes == SORT_CPU || whole.order == ORDER_NAME ? ORDER_NAME : ORDER_TOTAL;
     tree->least_listed = least_listed;
     tree->totals_add_up = true;

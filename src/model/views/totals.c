@@ -6,6 +6,11 @@
 #include "model/views/levels.h"
 
 #include "base/sort.h"
+#include "model/stack_order.h"
+#include "model/views/leaves.h"
+#include "model/views/totals_scan.h"
+
+#define HAS_STEPS UINT32_MAX
 
 struct presence {
     uint32_t holders; /* its frames on the stack; for a level, its children that have any */
@@ -30,7 +35,9 @@ struct sweep {
     uint64_t sum;
     VEC(struct presence) presences; /* by node */
     VEC(struct step) path, arriving;
-    struct known_leaf *by_frame, *by_location;
+    /* A frame with no inlined steps is known by its function or, for keys of lines, by itself. */
+    uint32_t *codes; /* by frame; HAS_STEPS for the others */
+    struct known_leaf *by_code, *by_location;
 };
 
 static void enter(struct sweep *sweep, node_id node)
@@ -64,7 +71,7 @@ static node_id find_leaf(struct sweep *sweep, struct known_leaf *known, const st
     struct sample_point point = {tree->store, cell, code};
     *known = (struct known_leaf){sweep->group, NODE_ROOT};
     if (is_function)
-        known->leaf = levels_leaf(tree, &point, sweep->nested);
+        known->leaf = leaf_of_point(tree, &point, sweep->nested);
     note_new_nodes(sweep);
     return known->leaf;
 }
@@ -72,10 +79,10 @@ static node_id find_leaf(struct sweep *sweep, struct known_leaf *known, const st
 static void arrive(struct sweep *sweep, const struct cell *cell, stack_id stack)
 {
     const struct store *store = sweep->tree->store;
-    frame_id frame = store->stacks.items[stack].frame;
-    bool inlines = sweep->tree->view->query.inlines;
-    if (!inlines || !store->frames.items[frame].location) {
-        struct known_leaf *known = &sweep->by_frame[frame];
+    uint32_t number = sweep->codes[store->stacks.items[stack].frame];
+    if (number != HAS_STEPS) {
+        bool inlines = sweep->tree->view->query.inlines;
+        struct known_leaf *known = &sweep->by_code[number];
         node_id leaf = known->group == sweep->group
                            ? known->leaf
                            : find_leaf(sweep, known, cell, walk_start(store, stack, inlines));
@@ -109,47 +116,40 @@ static void pass_cell(struct sweep *sweep, const struct cell *cell)
     sweep->sum += cell->period;
 }
 
-/* Numbers the stacks so that each subtree's numbers are consecutive. The caller frees them. */
-static uint32_t *depth_first_numbers(const struct store *store)
+/* The caller frees them. */
+static uint32_t *number_frames(const struct tree *tree)
 {
-    const struct stack *stacks = store->stacks.items;
-    uint32_t *numbers = xcalloc(store->stacks.count, sizeof *numbers);
-    /* First a node's entry counts its descendants. Once the node is placed, it holds
-     * the last number given out within its subtree. */
-    for (size_t stack = store->stacks.count - 1; stack > STACK_ROOT; stack--)
-        numbers[stacks[stack].parent] += numbers[stack] + 1;
-    numbers[STACK_ROOT] = 0;
-    for (size_t stack = 1; stack < store->stacks.count; stack++) {
-        uint32_t descendants = numbers[stack], *given = &numbers[stacks[stack].parent];
-        numbers[stack] = *given + 1;
-        *given += descendants + 1;
+    const struct store *store = tree->store;
+    bool needs_lines = key_list_traits(&tree->view->keys) & KEY_NEEDS_LINES;
+    uint32_t *codes = xreallocarray(NULL, store->frames.count, sizeof *codes);
+    for (frame_id id = 0; id < store->frames.count; id++) {
+        const struct frame *frame = &store->frames.items[id];
+        codes[id] = tree->view->query.inlines && frame->location ? HAS_STEPS
+                    : needs_lines                                ? id
+                                                                 : frame->function;
     }
-    return numbers;
+    return codes;
+}
+
+/* For a short window on a long history, ordering the stacks would cost more than it saves. */
+static bool covers_many_stacks(const struct tree *tree)
+{
+    return tree->selection->cells.count * 64 > tree->store->stacks.count;
 }
 
 static struct sort_item *order_cells(const struct tree *tree)
 {
-    const struct store *store = tree->store;
-    const struct key_list *keys = &tree->view->keys;
     size_t count = tree->selection->cells.count;
-    /* For a short window on a long history, numbering would cost more than it saves. */
-    SCOPED(free)
-    uint32_t *numbers = count * 64 > store->stacks.count ? depth_first_numbers(store) : NULL;
-    SCOPED_VALUE(map_deinit) struct map groups = {0};
+    const uint32_t *positions =
+        covers_many_stacks(tree) ? stack_order_of(tree->store)->positions : NULL;
+    SCOPED_VALUE(groups_deinit) struct groups groups;
+    groups_init(&groups, tree);
     struct sort_item *items = xreallocarray(NULL, count, sizeof *items);
     for (size_t at = 0; at < count; at++) {
         const struct cell *cell = tree->selection->cells.items[at];
-        uint64_t context = 0;
-        for (size_t i = 0; i < keys->count; i++) {
-            const struct sort_key_info *key = &sort_keys[keys->keys[i]];
-            if (!(key->traits & KEY_OF_CODE))
-                context = hash_pair(context, key->identify(&(struct sample_point){store, cell}));
-        }
-        union map_value *group = map_at(&groups, context);
-        if (!group->number)
-            group->number = groups.count;
+        uint64_t group = groups_number(&groups, cell) + 1;
         items[at] =
-            (struct sort_item){group->number << 32 | (numbers ? numbers[cell->stack] : 0), cell};
+            (struct sort_item){group << 32 | (positions ? positions[cell->stack] : 0), cell};
     }
     sort_by_key(items, count);
     return items;
@@ -162,15 +162,23 @@ void levels_add_totals(struct tree *tree, bool nested)
             node->total = node->self;
         return;
     }
+    if (totals_by_scan(tree, nested))
+        return;
     SCOPED(free) struct sort_item *items = order_cells(tree);
     struct sweep sweep = {
         .tree = tree,
         .nested = nested,
-        .by_frame = xcalloc(tree->store->frames.count, sizeof *sweep.by_frame),
+        .codes = number_frames(tree),
+        .by_code = xcalloc(MAX(tree->store->frames.count, tree->store->functions.count),
+                           sizeof *sweep.by_code),
         .by_location = xcalloc(tree->store->locations.count, sizeof *sweep.by_location),
     };
     note_new_nodes(&sweep);
     for (size_t at = 0; at < tree->selection->cells.count; at++) {
+        size_t last = tree->selection->cells.count - 1;
+        const struct cell *soon = items[MIN(at + 8, last)].value;
+        __builtin_prefetch(items[MIN(at + 16, last)].value);
+        __builtin_prefetch(&tree->store->stacks.items[soon->stack]);
         if (items[at].key >> 32 != sweep.group) {
             leave_down_to(&sweep, STACK_ROOT);
             sweep.group = (uint32_t)(items[at].key >> 32);
@@ -184,6 +192,7 @@ void levels_add_totals(struct tree *tree, bool nested)
     VEC_FREE(&sweep.presences);
     VEC_FREE(&sweep.path);
     VEC_FREE(&sweep.arriving);
-    free(sweep.by_frame);
+    free(sweep.codes);
+    free(sweep.by_code);
     free(sweep.by_location);
 }

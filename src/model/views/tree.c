@@ -50,9 +50,13 @@ static void begin_search(struct tree *tree)
     SCOPED(error_destroy) struct error *error = term_parse(tree->search, text);
     struct query matches = {.filters = {&text, 1}, .inlines = view->query.inlines};
     SCOPED(filter_destroy) struct filter *filter = filter_create(tree->store, &matches);
-    VEC_FOR_EACH (cell, &tree->selection->cells)
-        if (!error && filter_keeps(filter, *cell))
-            view->matched_period += (*cell)->period;
+    const struct cell *batch[1024];
+    for (size_t at = 0, count; !error && at < tree->selection->cells.count; at += count) {
+        count = MIN(ARRAY_LENGTH(batch), tree->selection->cells.count - at);
+        memcpy(batch, &tree->selection->cells.items[at], count * sizeof(struct cell *));
+        for (size_t kept = filter_apply(filter, batch, count); kept > 0; kept--)
+            view->matched_period += batch[kept - 1]->period;
+    }
 }
 
 void tree_init(struct tree *tree, const struct store *store, const struct selection *selection,
@@ -69,6 +73,7 @@ void tree_deinit(struct tree *tree)
 {
     VEC_FREE(&tree->nodes);
     id_index_deinit(&tree->index);
+    map_deinit(&tree->revealed);
     if (tree->search)
         term_deinit(tree->search);
     free(tree->search);
@@ -82,15 +87,27 @@ node_id tree_find(const struct tree *tree, uint64_t id)
     return NODE_ROOT;
 }
 
+void tree_reserve(struct tree *tree, size_t count)
+{
+    VEC_RESERVE(&tree->nodes, tree->nodes.count + count + count / 8);
+    id_index_reserve(&tree->index, tree->nodes.count + count);
+}
+
+node_id tree_add(struct tree *tree, node_id parent, const struct node *model)
+{
+    VEC_RESERVE(&tree->nodes, tree->nodes.count + 1);
+    node_id child = (node_id)tree->nodes.count++;
+    struct node *node = tree_node(tree, child);
+    *node = *model;
+    node->parent = parent;
+    node->next_sibling = tree_node(tree, parent)->first_child;
+    tree_node(tree, parent)->first_child = child;
+    id_index_add(&tree->index, model->id, child);
+    return child;
+}
+
 node_id tree_child(struct tree *tree, node_id parent, const struct node *model)
 {
     node_id child = tree_find(tree, model->id);
-    if (child)
-        return child;
-    child = (node_id)VEC_PUSH(&tree->nodes, *model);
-    id_index_add(&tree->index, model->id, child);
-    tree_node(tree, child)->parent = parent;
-    tree_node(tree, child)->next_sibling = tree_node(tree, parent)->first_child;
-    tree_node(tree, parent)->first_child = child;
-    return child;
+    return child ? child : tree_add(tree, parent, model);
 }

@@ -45,7 +45,9 @@ struct tree {
     void *context;
     enum row_order order;
     bool totals_add_up;   /* no sample counts for two siblings */
+    bool folds_recursion; /* a function is not listed as its own caller */
     bool ignores_closing; /* the user's folds can only open */
+    struct map revealed;  /* like the query's folds, which override it */
     struct term *search;  /* or NULL */
 };
 
@@ -65,8 +67,11 @@ static inline uint64_t node_weight(const struct node *node)
 
 /* NODE_ROOT when there is none. */
 node_id tree_find(const struct tree *tree, uint64_t id);
-/* The child of `parent` with `model.id`, added as a copy of `model` if it is new. Moves the nodes.
- */
+/* Makes room for so many more nodes. */
+void tree_reserve(struct tree *tree, size_t count);
+/* Adds a copy of `model`, whose id must be new. Moves the nodes. */
+node_id tree_add(struct tree *tree, node_id parent, const struct node *model);
+/* The child of `parent` with `model.id`, which is added if it is new. */
 node_id tree_child(struct tree *tree, node_id parent, const struct node *model);
 
 /* The point of a trend that a slice counts towards. */

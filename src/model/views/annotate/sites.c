@@ -32,6 +32,7 @@ static void trace(struct sites *sites, const struct store *store, const struct s
     struct tracer tracer = {sites};
     SCOPED(free) uint32_t *states = xcalloc(store->stacks.count, sizeof *states);
     for (stack_id id = 1; id < store->stacks.count; id++) {
+        __builtin_prefetch(&states[walk_parent_ahead(stacks, id, store->stacks.count)]);
         uint32_t state = states[stacks[id].parent];
         if (state & AT_SITE)
             state = extend(&tracer, state & ~AT_SITE, site_of[stacks[stacks[id].parent].frame] - 1,

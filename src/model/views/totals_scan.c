@@ -1,0 +1,142 @@
+/* In depth-first order, a stack adds all that is under it to its row, unless it lies under an
+ * earlier stack of that row. That takes one pass with no branch in it, for each group of cells
+ * and each level. */
+#include "model/views/totals_scan.h"
+
+#include "model/stack_order.h"
+#include "model/views/leaves.h"
+
+/* What following a cell's stack costs, counted in stacks scanned; and how many more a cell has. */
+enum { COST_OF_STEP = 8, STEPS_A_CELL = 8, MOST_GROUPS = COST_OF_STEP };
+
+/* Functions that the keys down to one level do not tell apart are a class. Class 0 is no row's. */
+struct level {
+    size_t key_count;
+    uint32_t *classes;          /* by frame */
+    VEC(function_id) functions; /* one of each class */
+};
+
+static struct level plan_level(const struct tree *tree, size_t key_count)
+{
+    const struct store *store = tree->store;
+    const enum sort_key *keys = tree->view->keys.keys;
+    struct level level = {key_count, xreallocarray(NULL, store->frames.count, sizeof(uint32_t))};
+    VEC_PUSH(&level.functions, FUNCTION_TRUNCATED);
+    SCOPED(free) uint32_t *by_function = xcalloc(store->functions.count, sizeof *by_function);
+    SCOPED(vec) VEC(uint64_t) hashes = {0};
+    VEC_PUSH(&hashes, 0);
+    SCOPED_VALUE(id_index_deinit) struct id_index index = {0};
+    id_index_reserve(&index, store->functions.count);
+    for (function_id id = 0; id < store->functions.count; id++) {
+        struct sample_point point = {store, NULL, {.function = id}};
+        uint64_t hash = 0;
+        for (size_t i = 0; i < key_count; i++)
+            if (sort_keys[keys[i]].traits & KEY_OF_CODE)
+                hash = hash_pair(hash, sort_keys[keys[i]].identify(&point));
+        ID_INDEX_FOR_EACH (known, &index, hash)
+            by_function[id] = hashes.items[known] == hash ? known : by_function[id];
+        if (!by_function[id] && id != FUNCTION_TRUNCATED) {
+            by_function[id] = (uint32_t)VEC_PUSH(&level.functions, id);
+            VEC_PUSH(&hashes, hash);
+            id_index_add(&index, hash, by_function[id]);
+        }
+    }
+    for (frame_id id = 0; id < store->frames.count; id++)
+        level.classes[id] = by_function[store->frames.items[id].function];
+    return level;
+}
+
+struct class_sum {
+    uint64_t total, end;
+};
+
+/* `before` is by position: the group's period at earlier ones. */
+static void scan_level(struct tree *tree, bool nested, const struct level *level,
+                       const struct cell *of_group, const uint64_t *before)
+{
+    const struct stack_order *order = stack_order_of(tree->store);
+    const struct ordered_stack *stacks = order->stacks;
+    const uint32_t *classes = level->classes;
+    SCOPED(free) struct class_sum *sums = xcalloc(level->functions.count, sizeof *sums);
+    for (size_t at = 1, count = order->count; at < count; at++) {
+        __builtin_prefetch(&classes[stacks[MIN(at + 32, count - 1)].frame]);
+        __builtin_prefetch(&sums[classes[stacks[MIN(at + 16, count - 1)].frame]]);
+        struct class_sum *sum = &sums[classes[stacks[at].frame]];
+        uint64_t end = stacks[at].end;
+        sum->total += (before[end] - before[at]) & -(uint64_t)(at >= sum->end);
+        sum->end = MAX(sum->end, end);
+    }
+    for (size_t number = 1; number < level->functions.count; number++) {
+        if (!sums[number].total)
+            continue;
+        struct sample_point point = {tree->store, of_group, {0, level->functions.items[number]}};
+        node_id node = leaf_of_point(tree, &point, nested);
+        for (size_t depth = tree->view->keys.count; depth > level->key_count; depth--)
+            node = tree_node(tree, node)->parent;
+        tree_node(tree, node)->total += sums[number].total;
+    }
+}
+
+static void sum_group(const struct tree *tree, const uint8_t *groups, size_t group,
+                      uint64_t *before)
+{
+    const struct stack_order *order = stack_order_of(tree->store);
+    const struct cell *const *cells = tree->selection->cells.items;
+    for (size_t at = 0, count = tree->selection->cells.count; at < count; at++)
+        if (groups[at] == group)
+            before[order->positions[cells[at]->stack] + 1] += cells[at]->period;
+    uint64_t running = 0;
+    for (size_t at = 0, count = order->count; at <= count; at++)
+        before[at] = running += before[at];
+}
+
+/* Returns the number of groups, or stops at the first that is more than `most`. */
+static size_t find_groups(const struct tree *tree, size_t most, uint8_t *numbers,
+                          const struct cell **examples)
+{
+    SCOPED_VALUE(groups_deinit) struct groups groups;
+    groups_init(&groups, tree);
+    for (size_t at = 0; at < tree->selection->cells.count; at++) {
+        uint32_t number = groups_number(&groups, tree->selection->cells.items[at]);
+        if (number >= most)
+            break;
+        numbers[at] = (uint8_t)number;
+        examples[number] = tree->selection->cells.items[at];
+    }
+    return groups.numbers.count;
+}
+
+bool totals_by_scan(struct tree *tree, bool nested)
+{
+    const struct key_list *keys = &tree->view->keys;
+    size_t cell_count = tree->selection->cells.count, stack_count = tree->store->stacks.count;
+    size_t most = MIN(stack_count, cell_count * STEPS_A_CELL) * COST_OF_STEP / stack_count;
+    if (tree->view->query.inlines || (key_list_traits(keys) & KEY_NEEDS_LINES))
+        return false;
+    SCOPED(free) uint8_t *groups = xmalloc(cell_count);
+    const struct cell *examples[MOST_GROUPS];
+    size_t group_count = find_groups(tree, most, groups, examples);
+    if (group_count > most)
+        return false;
+
+    /* Above the first key of code, a row's total is just its own. */
+    struct level levels[SORT_KEY_COUNT];
+    size_t level_count = 0;
+    for (size_t i = 0; i < keys->count; i++)
+        if (nested ? level_count || (sort_keys[keys->keys[i]].traits & KEY_OF_CODE)
+                   : i + 1 == keys->count)
+            levels[level_count++] = plan_level(tree, i + 1);
+    for (size_t group = 0; group < group_count; group++) {
+        SCOPED(free) uint64_t *before = xcalloc(stack_count + 1, sizeof *before);
+        sum_group(tree, groups, group, before);
+        for (size_t i = 0; i < level_count; i++)
+            scan_level(tree, nested, &levels[i], examples[group], before);
+    }
+    VEC_FOR_EACH (node, &tree->nodes)
+        node->total = MAX(node->total, node->self);
+    for (size_t i = 0; i < level_count; i++) {
+        free(levels[i].classes);
+        VEC_FREE(&levels[i].functions);
+    }
+    return true;
+}
