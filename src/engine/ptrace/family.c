@@ -41,8 +41,12 @@ static void add_thread(struct family *family, pid_t pid, pid_t tid, bool is_whol
     map_at(&family->threads, (uint64_t)tid)->pointer = thread;
     /* More than it can have used since we came means that it is older. */
     uint64_t used = family->adopts ? 0 : family_read_clock(thread).ns;
-    if (!family->next_full_search || used > clock_now() - family->started)
+    struct thread_stat stat;
+    if (used && (!family->next_full_search || used > clock_now() - family->started) &&
+        procfs_thread_stat(pid, tid, &stat)) {
         thread->counted = used;
+        thread->counted_in_kernel = stat.system_ns;
+    }
 }
 
 void family_forget(struct family *family, struct traced_thread *thread)

@@ -26,13 +26,14 @@ struct traced_thread {
     struct traced_process *process;
     char comm[COMM_SIZE]; /* as ptop was told, or "" */
     uint64_t counted;     /* ns of its CPU time that samples stand for, or that came before us */
-    uint64_t ticks;       /* its CPU time as /proc rounds it, at the last look */
-    uint64_t busy_at;     /* when it was last seen at work */
+    uint64_t counted_in_kernel; /* the same for its system time */
+    uint64_t ticks;             /* its CPU time as /proc rounds it, at the last look */
+    uint64_t busy_at;           /* when it was last seen at work */
 
     bool is_held; /* we are attached */
     /* As they were just before: */
     int cpu;
-    uint64_t turns, preemptions;
+    uint64_t turns, preemptions, system_ns;
     bool was_preempted; /* since the time before that */
     struct transfer *transfer;
 };

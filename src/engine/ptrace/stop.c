@@ -4,6 +4,7 @@
 
 #if PTRACE_SAMPLER_WORKS_HERE
 
+#include "base/clock.h"
 #include "symbols/proc_maps.h"
 
 #include <errno.h>
@@ -52,6 +53,7 @@ void stop_request(struct stopper *stopper, struct traced_thread *thread,
     thread->preemptions = preemptions;
     thread->turns = family_read_clock(thread).turns;
     thread->cpu = stat->cpu;
+    thread->system_ns = stat->system_ns;
     if (ptrace(PTRACE_SEIZE, thread->tid, NULL, (long)PTRACE_O_TRACESYSGOOD) == 0) {
         ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
         thread->is_held = true;
@@ -96,6 +98,16 @@ static void resume_transfer(struct stopper *stopper, struct traced_thread *threa
         release(stopper, thread, code);
 }
 
+/* A thread that waits for a CPU is found in a system call far more often than it works there: it
+ * has just been woken in one, or the scheduler took that chance to preempt it. So such a sample
+ * counts only after a preemption, and as far as the thread's system time bears it out. */
+static bool worked_in_kernel(const struct traced_thread *thread, uint64_t period)
+{
+    const uint64_t rounding = 5 * NS_PER_MS;
+    return thread->was_preempted &&
+           thread->counted_in_kernel + period / 2 <= thread->system_ns + rounding;
+}
+
 /* Fills in the sample, unless the thread was not at work. Its time then goes to its next one. */
 static bool take_sample(struct stopper *stopper, struct traced_thread *thread,
                         const struct registers *registers, struct record *record)
@@ -105,17 +117,18 @@ static bool take_sample(struct stopper *stopper, struct traced_thread *thread,
     if (is_in_kernel && repair_was_waiting(&call))
         return false;
     struct thread_clock clock = family_read_clock(thread);
-    /* /proc shows a thread as running from the moment that it is woken. */
-    bool awaited_a_cpu = is_in_kernel && clock.turns != thread->turns && !thread->was_preempted;
     /* Its id may have passed to another thread, as it does in an exec. */
     thread->counted = MIN(thread->counted, clock.ns);
-    if (awaited_a_cpu || clock.ns == thread->counted)
+    uint64_t period = clock.ns - thread->counted;
+    bool awaited_a_cpu = clock.turns != thread->turns;
+    if (!period || (is_in_kernel && awaited_a_cpu && !worked_in_kernel(thread, period)))
         return false;
 
     struct sample_record *sample = &record->sample;
     record->misc = is_in_kernel ? PERF_RECORD_MISC_CPUMODE_UNKNOWN : PERF_RECORD_MISC_USER;
     sample->ip = registers_ip(registers);
-    sample->period = clock.ns - thread->counted;
+    sample->period = period;
+    thread->counted_in_kernel += is_in_kernel ? period : 0;
     thread->counted = clock.ns;
     if (!family_knows_address(thread->process, sample->ip))
         family_describe(stopper->family, thread, thread->comm, true);

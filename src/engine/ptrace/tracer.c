@@ -15,6 +15,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 enum {
@@ -178,6 +179,24 @@ static void wait_for_work(struct tracer *tracer, int signal_fd)
         take_order(tracer);
 }
 
+/* From Linux 6.12 on, a task that asks for short turns gets its CPU sooner when it wakes. That
+ * keeps samples on time, and stops short, on a busy machine. */
+static void ask_for_short_turns(void)
+{
+    /* struct sched_attr, whose header clashes with the C library's. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0)
+        return;
+    attributes.runtime = 300 * NS_PER_US;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 /* Returns a descriptor that is readable when a thread has stopped or ended. */
 static int leave_ptop(void)
 {
@@ -198,6 +217,7 @@ static int leave_ptop(void)
 void tracer_run(const struct tracer_settings *settings, pid_t command)
 {
     int signal_fd = leave_ptop();
+    ask_for_short_turns();
     struct tracer tracer = {settings, command, .outbox = {settings->fd}};
     tracer.family = (struct family){&tracer.outbox, settings->target, .adopts = command};
     tracer.stopper = (struct stopper){&tracer.family, settings->dump_size};
