@@ -11,3 +11,5 @@ struct sort_item {
 
 /* Ascending by key. Items with equal keys keep their order. */
 void sort_by_key(struct sort_item *items, size_t count);
+/* The same, and quicker where the items are a few ascending runs. */
+void sort_runs_by_key(struct sort_item *items, size_t count);

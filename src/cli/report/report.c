@@ -171,6 +171,21 @@ static struct error *open_for_printing(struct printing *printing, const struct f
     return NULL;
 }
 
+/* A file is written for one query, so what that does not ask for need not be loaded. */
+static void spare_detail(struct report_settings *settings, const struct format *format)
+{
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init(&query);
+    query_settings_apply(&settings->query, &query);
+    if (format->keeps_query || format->carries_lines || query.view == VIEW_TIMELINE)
+        return;
+    struct recording_options *reading = &settings->reading;
+    reading->is_timeless = !settings->several;
+    reading->is_lineless = !query_needs_lines(&query) && !format->carries_code &&
+                           query.view != VIEW_ANNOTATE && !settings->graph.style.by_line;
+    reading->is_numberless = !(report_key_traits(settings) & KEY_IS_NUMBER);
+}
+
 static struct error *print(struct report_settings *settings)
 {
     SCOPED_VALUE(printing_deinit) struct printing printing = {.settings = settings};
@@ -181,8 +196,7 @@ static struct error *print(struct report_settings *settings)
     bool is_text = format.write == text_write, has_stacks = false;
     if (settings->stats && !is_text)
         return error_usage("--stats is printed only as text");
-    settings->reading.is_timeless =
-        !format.keeps_query && !settings->several && settings->query.views.view != VIEW_TIMELINE;
+    spare_detail(settings, &format);
     TRY(open_for_printing(&printing, &format, &has_stacks));
     if (is_text) {
         choose_style(&printing, has_stacks);

@@ -43,7 +43,7 @@ static const char *usual_keys(const struct report_settings *settings)
     }
 }
 
-static unsigned traits_asked_for(const struct report_settings *settings)
+unsigned report_key_traits(const struct report_settings *settings)
 {
     unsigned traits = key_list_traits(&settings->query.levels);
     const struct text_fields *fields = &settings->style.fields;
@@ -56,7 +56,7 @@ static unsigned traits_asked_for(const struct report_settings *settings)
 
 static struct error *settle_mode(struct report_settings *settings)
 {
-    unsigned traits = traits_asked_for(settings);
+    unsigned traits = report_key_traits(settings);
     bool history = settings->branch_history || settings->graph.style.has_branches;
     bool branches = (settings->branches == CHOICE_YES && !history) || traits & KEY_OF_BRANCH;
     settings->reading.has_accesses = settings->memory || traits & KEY_OF_MEMORY;

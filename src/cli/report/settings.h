@@ -34,6 +34,9 @@ void report_settings_deinit(struct report_settings *settings);
 /* Fills what is still unsaid from the [report] section of perf's own configuration. */
 void report_read_perfconfig(struct report_settings *settings);
 
+/* Of all the keys that it sorts, shows or filters by. */
+unsigned report_key_traits(const struct report_settings *settings);
+
 /* Works out what the flags imply for each other. */
 struct error *report_settings_settle(struct report_settings *settings);
 /* Fails if the flags need what the file lacks. One of the two is NULL. */

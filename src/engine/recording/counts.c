@@ -210,8 +210,10 @@ struct error *recording_read_counts(struct recording *recording, struct counter_
     replay_records(&replay, cursor_over(reader->stat_records.bytes, reader->stat_records.size));
 
     SCOPED_VALUE(buffer_deinit) struct buffer command = {0};
-    header_command_line(&reader->header, 0, &command);
-    SCOPED(free) char *title = xasprintf("'%s'", command.size ? command.bytes : reader->name);
+    header_command_line(&reader->header, 1, &command);
+    SCOPED(free)
+    char *title =
+        command.size ? xasprintf("'perf %s'", command.bytes) : xasprintf("'%s'", reader->name);
     SCOPED(free) char *damage = reader_damage(reader);
     replay.log->title = counter_log_text(replay.log, title);
     replay.log->missing = counter_log_text(replay.log, damage);

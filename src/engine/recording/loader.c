@@ -25,6 +25,8 @@ void loader_deinit(struct loader *loader)
     map_deinit(&loader->last_counts);
     map_deinit(&loader->cgroups);
     map_deinit(&loader->deferred);
+    if (loader->summer)
+        summer_destroy(loader->summer);
     extras_deinit(&loader->extras);
     if (loader->reshaper)
         reshaper_destroy(loader->reshaper);
@@ -119,11 +121,18 @@ static void count(struct loader *loader, struct thread *thread, struct record *r
     event->period += period;
     record->event = (uint16_t)event->stored;
     record->sample.period = period;
-    struct cell cell = converter_cell(loader->converter, thread, record);
+    struct converter *converter = loader->converter;
+    if (loader->summer) {
+        summer_add(loader->summer, thread, record, extra);
+        return;
+    }
+    struct cell cell = converter_cell(converter, thread, record);
     cell.extra = extra;
-    if (loader->reshaper)
-        reshape_cell(loader->reshaper, loader->converter->store, record->time, &cell);
-    converter_count(loader->converter, record, cell);
+    if (loader->reshaper) {
+        namer_catch_up(converter->namer);
+        reshape_cell(loader->reshaper, converter->store, record->time, &cell);
+    }
+    converter_count(converter, record, cell);
 }
 
 static bool next_branch(struct cursor *in, struct perf_branch_entry *branch)
@@ -396,6 +405,8 @@ void loader_take(struct loader *loader, struct record *record)
 void loader_finish(struct loader *loader)
 {
     resolve_all_deferred(loader);
+    if (loader->summer)
+        summer_finish(loader->summer, loader->latest);
     struct store *store = loader->converter->store;
     uint64_t counted = loader->ring_losses;
     VEC_FOR_EACH (event, &loader->events) {

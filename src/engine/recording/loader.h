@@ -4,6 +4,7 @@
 
 #include "engine/recording/extras.h"
 #include "engine/recording/recording.h"
+#include "engine/recording/summer.h"
 
 /* What an event had counted when a thread ended. */
 struct thread_count {
@@ -38,6 +39,7 @@ struct loader {
     struct map deferred;             /* by tid: samples that wait for their user chains */
     size_t deferred_bytes;
     struct extras extras;
+    struct summer *summer;     /* or NULL */
     struct reshaper *reshaper; /* or NULL */
     VEC(struct thread_count) thread_counts;
     struct arena arena;

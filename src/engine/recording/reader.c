@@ -75,7 +75,7 @@ static void release_up_to(struct reader *reader, uint64_t time)
     struct sort_item *items = reader->queue.items;
     size_t count = reader->queue.count;
     if (count > reader->next)
-        sort_by_key(items + reader->next, count - reader->next);
+        sort_runs_by_key(items + reader->next, count - reader->next);
     for (reader->ready = reader->next; reader->ready < count && items[reader->ready].key <= time;)
         reader->ready++;
     reader->released = reader->ready ? time : 0;

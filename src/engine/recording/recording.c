@@ -271,6 +271,9 @@ struct error *recording_to_source(struct recording *recording,
     recording->loader.converter = recording->source.converter;
     recording->loader.header = &recording->reader.header;
     recording->loader.options = &recording->options;
+    if (options->is_timeless && !recording->loader.reshaper)
+        recording->loader.summer = summer_create(recording->source.converter, options->is_lineless,
+                                                 options->is_numberless);
     *out = &TAKE(owned)->source;
     return NULL;
 }

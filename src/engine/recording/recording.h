@@ -26,7 +26,10 @@ struct recording_options {
     struct reshape_rules reshape;
     bool counts_threads;  /* for recording_describe_threads */
     uint64_t queue_bytes; /* see struct reader */
-    bool is_timeless;     /* nothing will ask for a part of the time, so one slice will do */
+    /* What no query will ask for, and so need not be kept. The last two need the first. */
+    bool is_timeless;   /* a part of the time */
+    bool is_lineless;   /* a place within a function */
+    bool is_numberless; /* a process, thread or CPU */
 };
 
 /* Reads the header, for which it may wait. Takes `fd`, from which `taken` was already read. */

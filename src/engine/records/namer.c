@@ -205,8 +205,8 @@ code_address namer_code(const struct namer *namer, frame_id frame)
     return source ? code_address_of(source, found->offset) : CODE_NOWHERE;
 }
 
-static stack_id find_stack(struct namer *namer, const code_address *frames, size_t count,
-                           bool whole, uint32_t family)
+stack_id namer_new_stack(struct namer *namer, const code_address *frames, size_t count, bool whole,
+                         uint32_t family)
 {
     struct recent_stack *recent = &namer->recent[family % FAMILIES];
     size_t known = recent->whole == whole ? MIN(recent->steps.count, count) : 0, depth = 0;
@@ -235,12 +235,12 @@ stack_id namer_stack(struct namer *namer, const code_address *frames, size_t cou
                      uint32_t family)
 {
     if (!namer->in_bulk)
-        return find_stack(namer, frames, count, whole, family);
+        return namer_new_stack(namer, frames, count, whole, family);
     /* One cache miss, where the frames and stacks would take two each. */
     union map_value *known =
         map_at(&namer->stacks, hash_bytes(frames, count * sizeof *frames) + whole);
     if (!known->number)
-        known->number = find_stack(namer, frames, count, whole, family);
+        known->number = namer_new_stack(namer, frames, count, whole, family);
     return (stack_id)known->number;
 }
 

@@ -21,6 +21,10 @@ code_address namer_code(const struct namer *namer, frame_id frame);
 stack_id namer_stack(struct namer *namer, const code_address *frames, size_t count, bool whole,
                      uint32_t family);
 
+/* The same, for a caller that knows by itself which stacks it has met before. */
+stack_id namer_new_stack(struct namer *namer, const code_address *frames, size_t count, bool whole,
+                         uint32_t family);
+
 /* Names the frames that wait for it. The functions below do this first. */
 void namer_catch_up(struct namer *namer);
 /* Renames the frames whose names arrived late. */

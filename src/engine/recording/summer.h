@@ -1,0 +1,19 @@
+/* Sums the samples of a recording whose times will not be asked for, and stores each sum once.
+ *
+ * Storing a sample takes three cache misses, one after another. Here it takes two, and those of a
+ * whole batch overlap. Detail that will not be shown is dropped first, which keeps the sums few. */
+#pragma once
+
+#include "engine/records/converter.h"
+
+/* With `is_lineless` a frame stands for its whole function. With `is_numberless` the numbers of
+ * processes, threads and CPUs are dropped. */
+NEVER_NULL struct summer *summer_create(struct converter *converter, bool is_lineless,
+                                        bool is_numberless);
+void summer_destroy(struct summer *summer);
+
+/* In place of converter_add. */
+void summer_add(struct summer *summer, struct thread *thread, const struct record *record,
+                uint32_t extra);
+/* Puts the sums into the store, at this time of the records. Call it once. */
+void summer_finish(struct summer *summer, uint64_t time);
