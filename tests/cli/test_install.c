@@ -64,7 +64,7 @@ TEST(bash_completes_commands_flags_and_values)
     assert_completes("record --sampler pt", "ptrace");
     assert_completes("report --format = sv", "svg");
     assert_completes("--keymap em", "emacs");
-    assert_completes("report --sort comm,ds", "comm,dso");
+    assert_completes("report --sort comm,cg", "comm,cgroup");
     assert_completes("report sav", "saved.ptop");
     assert_completes("record -- mapfil", "mapfile");
 }

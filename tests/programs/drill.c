@@ -8,6 +8,14 @@
 
 #define APART __attribute__((noinline, noclone))
 
+/* One chain of multiplications in a register: a step takes the same time wherever the loop stands,
+ * on any processor. A loop through memory does not. */
+#define BURN(steps)                                                                                \
+    for (unsigned long left = (steps), x = 1; left; left--) {                                      \
+        x = x * x + left;                                                                          \
+        __asm__ volatile("" : "+r"(x));                                                            \
+    }
+
 static volatile unsigned long sink;
 
 static double now(clockid_t clock)
@@ -19,8 +27,7 @@ static double now(clockid_t clock)
 
 static APART void shared_work(void)
 {
-    for (unsigned long i = 0; i < 100000; i++)
-        sink += i;
+    BURN(100000);
 }
 
 static APART void thrice(void)
@@ -47,11 +54,9 @@ static APART void descend(int depth) /* NOLINT(misc-no-recursion) */
     sink++;
 }
 
-/* Each loop must stay on one line. */
-/* clang-format off */
 static inline __attribute__((always_inline)) void stir(unsigned long rounds)
 {
-    while (rounds--) sink ^= rounds; /* INLINED LINE */
+    BURN(rounds); /* INLINED LINE */
 }
 
 static APART void long_function(void)
@@ -59,12 +64,12 @@ static APART void long_function(void)
     sink += 1;
     sink *= 3;
     sink ^= 5;
-    for (unsigned long i = 0; i < 1000; i++) sink -= i; /* COLD LINE */
+    BURN(1000); /* COLD LINE */
     sink += 7;
     sink *= 11;
     sink ^= 13;
     sink += 17;
-    for (unsigned long i = 0; i < 900000; i++) sink += i; /* HOT LINE */
+    BURN(900000); /* HOT LINE */
     sink *= 19;
     sink ^= 23;
     stir(100000); /* CALLS INLINED */
@@ -72,7 +77,6 @@ static APART void long_function(void)
     shared_work(); /* CALLS OUT */
     sink *= 31;
 }
-/* clang-format on */
 
 static inline __attribute__((always_inline)) void touch(size_t pages)
 {
@@ -99,8 +103,7 @@ static APART void touch_few(void)
 static APART void spike(void)
 {
     for (double end = now(CLOCK_MONOTONIC) + 0.5; now(CLOCK_MONOTONIC) < end;)
-        for (unsigned long i = 0; i < 100000; i++)
-            sink += i;
+        BURN(100000);
 }
 
 static APART void tick_over(double seconds)
