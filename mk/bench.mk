@@ -11,8 +11,8 @@ $(BENCH_PROGRAMS): %: %.o $(ARCHIVE)
 
 bench-programs: $(BENCH_PROGRAMS)
 
-# A heavy test compares the unwinder with libunwind through this one.
-check-heavy: $(BUILD)/bench/unwinder
+# Heavy tests check the answers of these.
+check-heavy: $(BUILD)/bench/unwinder $(BUILD)/bench/many_cpus
 
 bench:
 	@scripts/install-packages build bench

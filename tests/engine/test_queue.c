@@ -1,4 +1,5 @@
 #include "engine/records/queue.h"
+#include "engine/records/thinner.h"
 #include "support/test.h"
 
 enum { CPUS = 256, STACK_SIZE = 8192, PERIOD = 1000 };
@@ -74,8 +75,31 @@ TEST(an_overload_thins_the_samples_and_keeps_their_weight)
     record_queue_destroy(queue);
 }
 
+/* In frequency mode, a thread that faults often has far longer periods than one that seldom does.
+ */
+TEST(thinning_keeps_the_shares_of_long_and_of_short_periods)
+{
+    enum { ROUNDS = 200000, SHORT_ONES = 9, LONG_PERIOD = 81 };
+    SCOPED_VALUE(thinner_deinit) struct thinner thinner = {0};
+    uint64_t weights[2] = {0}, passed = 0;
+    for (int i = 0; i < ROUNDS * (SHORT_ONES + 1); i++) {
+        bool is_long = i % (SHORT_ONES + 1) == 0;
+        uint64_t period = is_long ? LONG_PERIOD : 1;
+        if (thinner_passes(&thinner, 3, 50, &period)) {
+            weights[is_long] += period;
+            passed++;
+        }
+    }
+    assert_near(passed, ROUNDS * (SHORT_ONES + 1) / 50.0, ROUNDS / 100.0);
+    assert_near((double)weights[0] / (double)(weights[0] + weights[1]), 0.1, 0.005);
+    uint64_t last = 0;
+    assert_true(thinner_passes(&thinner, 3, 1, &last));
+    assert_int_equal(weights[0] + weights[1] + last, ROUNDS * (SHORT_ONES + LONG_PERIOD));
+}
+
 int main(void)
 {
     return RUN_TESTS(cmocka_unit_test(a_consumer_that_keeps_up_gets_every_sample),
-                     cmocka_unit_test(an_overload_thins_the_samples_and_keeps_their_weight));
+                     cmocka_unit_test(an_overload_thins_the_samples_and_keeps_their_weight),
+                     cmocka_unit_test(thinning_keeps_the_shares_of_long_and_of_short_periods));
 }

@@ -63,6 +63,16 @@ static void move_record(struct drain *drain, struct ring *ring)
     ring_consume(ring, header->size);
 }
 
+/* The kernel tells of a loss only with the ring's next record, which comes after the samples that
+ * the lost news would have explained, or never. */
+static void report_gap(struct drain *drain, struct next_record last)
+{
+    if (last.ring->was_full && last.ring < drain->rings + drain->tracking_count)
+        record_queue_add(drain->queue, &(struct record){PERF_RECORD_LOST, .event = EVENT_TRACKING,
+                                                        .time = last.time});
+    last.ring->was_full = false;
+}
+
 static void sift_down(struct next_record *heap, size_t count, size_t at)
 {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
@@ -91,8 +101,10 @@ static uint64_t empty_rings(struct drain *drain)
         sift_down(heap, count, at);
     while (count && heap[0].time <= now) {
         move_record(drain, heap[0].ring);
-        if (!peek_time(heap[0].ring, &heap[0].time))
+        if (!peek_time(heap[0].ring, &heap[0].time)) {
+            report_gap(drain, heap[0]);
             heap[0] = heap[--count];
+        }
         sift_down(heap, count, 0);
     }
     return now;
@@ -110,7 +122,7 @@ static void *run(void *argument)
 {
     struct drain *drain = argument;
     /* It needs little time but needs it promptly. Only root is granted this. */
-    setpriority(PRIO_PROCESS, (id_t)gettid(), -10);
+    setpriority(PRIO_PROCESS, (id_t)gettid(), MIN(getpriority(PRIO_PROCESS, (id_t)gettid()), -10));
 
     size_t count = drain->count;
     SCOPED(free) struct pollfd *waits = xcalloc(count + 1, sizeof *waits);

@@ -6,7 +6,6 @@
 #include "engine/live/waits.h"
 #include "engine/machine.h"
 
-enum { QUEUE_LIMIT = 96 << 20 };
 static const uint64_t PUMP_TIME = 20 * NS_PER_MS;
 
 struct live {
@@ -275,7 +274,7 @@ static struct error *open_everything(struct live *live)
     TRY(scope_plan(&live->scope, &live->plan));
     TRY(panel_counters_open(&real_host, &options->target, launched, options->counters,
                             &live->counters));
-    TRY(record_queue_create(QUEUE_LIMIT, &live->queue));
+    TRY(record_queue_create(RECORD_QUEUE_USUAL_LIMIT, &live->queue));
     live->source.fd = record_queue_fd(live->queue);
     return open_sampler(live);
 }

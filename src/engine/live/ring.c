@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "engine/events/open.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -47,6 +48,7 @@ void ring_close(struct ring *ring)
 void ring_look(struct ring *ring)
 {
     ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    ring->was_full |= ring->size - (ring->head - ring->tail) < MIN(ring->size / 4, PATH_MAX);
 }
 
 const struct perf_event_header *ring_peek(const struct ring *ring, void *spare)

@@ -13,6 +13,7 @@ struct ring {
     const char *data;
     size_t size;
     uint64_t head, tail;
+    bool was_full; /* at some look; for the reader to clear */
 };
 
 /* `size` is a power of two. poll() wakes for each `wake_bytes`. False with errno set on failure,

@@ -2,14 +2,18 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/thread.h"
+#include "engine/records/thinner.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
-enum { BATCH_SIZE = 512 * 1024, SPARE_BATCHES = 28, WORTH_WAKING = 12 << 20, MOST_THINNING = 1024 };
+enum { BATCH_SIZE = 512 * 1024, SPARE_BATCHES = 28, WORTH_WAKING = 12 << 20 };
+enum { MOST_HALVINGS = 10, FEWEST_SAMPLES_A_SECOND = 2000 };
 /* The engine may be this far behind before samples are thinned. A new large library takes less. */
 static const uint64_t PATIENCE = NS_PER_SECOND;
+/* The share of one CPU that the consumer may use, once it has used up its patience. */
+static const double CPU_BUDGET = 0.5;
 static const uint64_t LONGEST_HOLD = 400 * NS_PER_MS;
 
 struct batch {
@@ -18,23 +22,29 @@ struct batch {
     _Alignas(struct record) char bytes[BATCH_SIZE];
 };
 
+struct budget {
+    uint64_t checked_at, samples; /* those offered since then */
+    double overspent;             /* in units of PATIENCE, of which the first is free */
+    double thinning;
+};
+
 struct record_queue {
     size_t limit;
     int wakeup;
 
     /* The producer's. */
     struct batch *filling;
-    unsigned thinning; /* one sample in this many passes */
-    uint64_t dice;
+    struct thinner thinner;
+    double thinning; /* one sample in this many passes */
+    struct budget budget;
     size_t held; /* bytes added since the last flush */
     uint64_t flushed_at, task_news_at;
-    /* By event: the period of the samples left out since the last that passed. */
-    VEC(uint64_t) owed;
 
     pthread_mutex_t mutex;
     struct batch *oldest, *newest, *spares;
     size_t waiting, spare_count; /* batches */
     atomic_bool has_thinned;
+    _Atomic uint64_t spent; /* by the consumer, in ns of CPU time, since the last check */
 
     struct batch *reading; /* the consumer's */
 };
@@ -63,7 +73,7 @@ void record_queue_destroy(struct record_queue *queue)
     free(queue->reading);
     free_batches(queue->oldest);
     free_batches(queue->spares);
-    VEC_FREE(&queue->owed);
+    thinner_deinit(&queue->thinner);
     scoped_close(&queue->wakeup);
     free(queue);
 }
@@ -73,14 +83,33 @@ static const struct record *first_record(const struct batch *batch)
     return (const struct record *)(batch->bytes + batch->consumed);
 }
 
-/* Each further tenth of the limit, or of the patience, halves the samples that pass. */
-static unsigned thinning_for(const struct record_queue *queue, uint64_t now)
+/* `load` is 1 at a bound. Each further tenth halves the samples that pass. */
+static double thinning_at(double load)
 {
-    uint64_t oldest = queue->oldest ? first_record(queue->oldest)->time : now;
-    double lag = (double)(now - MIN(oldest, now)) / (double)PATIENCE - 1;
-    double fill = 2 * (double)(queue->waiting * BATCH_SIZE) / (double)queue->limit - 1;
-    double excess = MAX(lag, fill);
-    return excess <= 0 ? 1 : excess >= 1 ? MOST_THINNING : 2U << (int)(excess * 9);
+    return load <= 1 ? 1 : exp2(MIN(load - 1, 1) * MOST_HALVINGS);
+}
+
+static double thinning_to_keep_up(const struct record_queue *queue)
+{
+    if (!queue->oldest)
+        return 1;
+    double lag =
+        (double)first_record(queue->newest)->time - (double)first_record(queue->oldest)->time;
+    return thinning_at(MAX(lag / (double)PATIENCE,
+                           2 * (double)(queue->waiting * BATCH_SIZE) / (double)queue->limit));
+}
+
+static void check_budget(struct record_queue *queue, uint64_t now)
+{
+    struct budget *budget = &queue->budget;
+    if (now < budget->checked_at + PATIENCE / 10)
+        return;
+    double elapsed = (double)(now - budget->checked_at);
+    double excess = (double)atomic_exchange(&queue->spent, 0) - CPU_BUDGET * elapsed;
+    double overspent = MAX(MIN(budget->overspent + excess / (double)PATIENCE, 2), 0);
+    /* Below this rate the time goes elsewhere, as into a storm of forks. */
+    double most = (double)budget->samples / elapsed * NS_PER_SECOND / FEWEST_SAMPLES_A_SECOND;
+    *budget = (struct budget){now, 0, overspent, MIN(thinning_at(overspent), most)};
 }
 
 static void hand_over(struct record_queue *queue)
@@ -100,7 +129,7 @@ static void hand_over(struct record_queue *queue)
         queue->newest = TAKE(queue->filling);
         queue->waiting++;
     }
-    queue->thinning = thinning_for(queue, queue->newest ? first_record(queue->newest)->time : 0);
+    queue->thinning = MAX(thinning_to_keep_up(queue), queue->budget.thinning);
 }
 
 static struct batch *take_spare(struct record_queue *queue)
@@ -138,16 +167,12 @@ void record_queue_add(struct record_queue *queue, const struct record *record)
         append(queue, record);
         return;
     }
-    VEC_EXTEND(&queue->owed, (size_t)record->event + 1);
-    uint64_t *owed = &queue->owed.items[record->event];
-    *owed += record->sample.period;
-    /* By chance, not by turn: CPUs take turns too, and one of them would always lose. */
-    if (queue->thinning > 1 && hash_number(++queue->dice) % queue->thinning) {
+    queue->budget.samples++;
+    uint64_t weight = record->sample.period;
+    if (thinner_passes(&queue->thinner, record->event, queue->thinning, &weight))
+        append(queue, record)->sample.period = weight;
+    else if (!queue->has_thinned)
         queue->has_thinned = true;
-        return;
-    }
-    append(queue, record)->sample.period = *owed;
-    *owed = 0;
 }
 
 void record_queue_flush(struct record_queue *queue)
@@ -160,7 +185,8 @@ void record_queue_flush(struct record_queue *queue)
 void record_queue_offer(struct record_queue *queue, uint64_t now)
 {
     if (!queue->flushed_at)
-        queue->task_news_at = now;
+        queue->task_news_at = queue->budget.checked_at = now;
+    check_budget(queue, now);
     uint64_t hold = MIN((now - MIN(queue->task_news_at, now)) / 2, LONGEST_HOLD);
     if (queue->task_news_at >= queue->flushed_at || now - queue->flushed_at >= hold ||
         queue->held >= WORTH_WAKING) {
@@ -192,10 +218,9 @@ static bool next_batch(struct record_queue *queue)
     return true;
 }
 
-void record_queue_consume(struct record_queue *queue, uint64_t until, uint64_t deadline,
+static void visit_records(struct record_queue *queue, uint64_t until, uint64_t deadline,
                           void (*visit)(void *context, const struct record *record), void *context)
 {
-    wakeup_clear(queue->wakeup);
     for (unsigned count = 1;; count++) {
         struct batch *batch = queue->reading;
         if ((!batch || batch->consumed == batch->used) && !next_batch(queue))
@@ -208,6 +233,15 @@ void record_queue_consume(struct record_queue *queue, uint64_t until, uint64_t d
         queue->reading->consumed += record_copy_size(record);
         visit(context, record);
     }
+}
+
+void record_queue_consume(struct record_queue *queue, uint64_t until, uint64_t deadline,
+                          void (*visit)(void *context, const struct record *record), void *context)
+{
+    wakeup_clear(queue->wakeup);
+    uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    visit_records(queue, until, deadline, visit, context);
+    queue->spent += clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
 }
 
 bool record_queue_has_thinned(const struct record_queue *queue)

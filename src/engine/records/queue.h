@@ -1,10 +1,12 @@
 /* Carries records from the thread that collects them to the engine, within a bounded memory.
- * When the engine falls behind, only some samples pass, and each stands for those before it. */
+ * When the engine falls behind, or needs over half a CPU, only some samples pass. */
 #pragma once
 
 #include "engine/records/record.h"
 
 struct record_queue;
+
+enum { RECORD_QUEUE_USUAL_LIMIT = 96 << 20 };
 
 /* `limit` is in bytes. Only samples are ever dropped to keep it. */
 struct error *record_queue_create(size_t limit, struct record_queue **out);
