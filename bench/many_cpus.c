@@ -12,6 +12,7 @@
 #include <math.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -79,7 +80,7 @@ static bool take_models(struct machine *machine)
             for (const struct perf_event_header *header; (header = ring_peek(&ring, spare));) {
                 uint64_t start = (uintptr_t)(kind ? usual_work : rare_work);
                 if (header->type == PERF_RECORD_SAMPLE && count < MODELS &&
-                    ((const struct sample_start *)header)->ip - start < 16)
+                    ((const struct sample_start *)header)->ip - start < 32)
                     machine->models[kind][count++] = xmemdup(header, header->size);
                 ring_consume(&ring, header->size);
             }
