@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
+
 #define VEC(type)                                                                                  \
     struct {                                                                                       \
         __typeof__(type) *items;                                                                   \
@@ -35,11 +37,13 @@
 /* `item` points at each item in turn. The array must not grow meanwhile. */
 #define VEC_FOR_EACH(item, vec)                                                                    \
     for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                         \
-         (item) && (item) < (vec)->items + (vec)->count; (item)++)
+         (vec)->count && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define VEC_SORT(vec, compare)                                                                     \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare) : (void)0)
 
+/* For an index that was kept elsewhere. */
+#define VEC_AT(vec, index) (*(assert((vec)->items && (index) < (vec)->count), &(vec)->items[index]))
 #define VEC_LAST(vec) ((vec)->items[(vec)->count - 1])
 #define VEC_BYTES(vec) ((vec)->capacity * VEC_ITEM_SIZE(vec))
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)

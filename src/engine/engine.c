@@ -54,6 +54,11 @@ void source_destroy(struct source *source)
     child_destroy(parts.child);
 }
 
+static bool is_collecting(const struct engine *engine)
+{
+    return engine->source && engine->status.collecting;
+}
+
 static void replace_store(struct engine *engine, struct store *store)
 {
     engine->store = store;
@@ -161,7 +166,7 @@ static bool awaits_names(struct engine *engine)
     struct engine_status *status = &engine->status;
     bool awaited = status->awaits_names;
     status->awaits_names = engine->source && symbols_downloads(engine->source->converter->symbols);
-    if (awaited && !status->collecting)
+    if (engine->source && awaited && !status->collecting)
         namer_poll(engine->source->converter->namer);
     return awaited && !status->collecting;
 }
@@ -185,7 +190,7 @@ static void obey(struct engine *engine, struct requests *requests)
     }
     if (requests->signal_number && source && source->child)
         launch_signal(source->child->launch, requests->signal_number);
-    if (engine->status.collecting) {
+    if (is_collecting(engine)) {
         if (requests->add_off_cpu && source->ops->add_off_cpu)
             source->ops->add_off_cpu(source);
         if (requests->stop || requests->quit)
@@ -193,7 +198,7 @@ static void obey(struct engine *engine, struct requests *requests)
         else if (requests->forget || requests->wants_store)
             source->ops->seal(source);
     }
-    if (requests->forget && engine->status.live && engine->status.collecting)
+    if (requests->forget && engine->status.live && is_collecting(engine))
         replace_store(engine, history_forget(engine->store));
 
     struct store *copy = NULL;
@@ -207,7 +212,7 @@ static void obey(struct engine *engine, struct requests *requests)
 
 static int time_to_wait(const struct engine *engine)
 {
-    if (!engine->status.collecting)
+    if (!is_collecting(engine))
         return engine->status.awaits_names ? 200 : -1;
     return engine->source->fd < 0 ? 0
                                   : clock_ms_until(MIN(engine->next_refresh, deadline_of(engine)));
@@ -217,7 +222,7 @@ static void *run(void *argument)
 {
     struct engine *engine = argument;
     for (;;) {
-        bool collecting = engine->status.collecting;
+        bool collecting = is_collecting(engine);
         const struct child *child = collecting ? engine->source->child : NULL;
         struct pollfd waits[] = {{engine->request_fd, POLLIN},
                                  {collecting ? engine->source->fd : -1, POLLIN},

@@ -178,7 +178,7 @@ static size_t apply(struct filter *filter, struct test *test, const struct cell 
     for (size_t at = 0; at < count; at++) {
         const struct cell *cell = cells[kept] = cells[at];
         enum verdict verdict;
-        if (test->by_context)
+        if (!test->by_frame)
             verdict = judge_context(filter, test, cell);
         else if (test->by_stack)
             verdict = test->is_filled ? test->by_stack[cell->stack]

@@ -11,7 +11,7 @@ void slice_add(struct slice *slice, struct id_index *index, struct cell cell)
     uint64_t hash = hash_pair((uint64_t)cell.task << 32 | cell.stack,
                               (uint64_t)cell.extra << 32 | (uint32_t)cell.cpu << 16 | cell.event);
     ID_INDEX_FOR_EACH (id, index, hash) {
-        struct cell *known = &slice->cells.items[id];
+        struct cell *known = &VEC_AT(&slice->cells, id);
         if (known->stack == cell.stack && known->task == cell.task && known->extra == cell.extra &&
             known->cpu == cell.cpu && known->event == cell.event) {
             known->samples += cell.samples;

@@ -142,8 +142,9 @@ static void read_count(struct replay *replay, struct cursor in)
     now.running = cursor_u64(&in);
     if (event < 0 || in.failed || thread > MOST_THREADS)
         return;
-    const cpu_list *cpus =
-        replay->own_cpus.items[event].count ? &replay->own_cpus.items[event] : &replay->cpus;
+    const cpu_list *cpus = VEC_AT(&replay->own_cpus, (size_t)event).count
+                               ? &replay->own_cpus.items[event]
+                               : &replay->cpus;
     now.site = site_of(replay, cpu_index < cpus->count ? cpus->items[cpu_index] : -1, thread);
     replay->log->counters.items[event].state = COUNTER_WORKS;
 

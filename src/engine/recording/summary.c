@@ -60,7 +60,7 @@ void recording_describe_threads(struct recording *recording, struct buffer *out)
     SCOPED(vec) VEC(size_t) widths = {0};
     VEC_EXTEND(&widths, header->events.count);
     VEC_FOR_EACH (count, counts)
-        widths.items[count->event] = 16;
+        VEC_AT(&widths, count->event) = 16;
     buffer_printf(out, "# %7s  %7s", "PID", "TID");
     for (size_t i = 0; i < widths.count; i++) {
         const char *name = clean(header, header_event_name(header, i));

@@ -91,7 +91,7 @@ static double thinning_at(double load)
 
 static double thinning_to_keep_up(const struct record_queue *queue)
 {
-    if (!queue->oldest)
+    if (!queue->oldest || !queue->newest)
         return 1;
     double lag =
         (double)first_record(queue->newest)->time - (double)first_record(queue->oldest)->time;

@@ -66,7 +66,7 @@ static void write_hottest_lines(FILE *out, const struct view *view)
         union map_value *at = map_at(&places, hash_pair(hash_text(line->file), line->line));
         if (!at->number)
             at->number = VEC_PUSH(&lines, {UINT64_MAX, row}) + 1;
-        lines.items[at->number - 1].key -= row->self;
+        VEC_AT(&lines, at->number - 1).key -= row->self;
     }
     sort_by_key(lines.items, lines.count);
     for (size_t i = 0; i < MIN(lines.count, HOTTEST_LINES); i++) {

@@ -298,15 +298,23 @@ static void add_headings(struct table *table, bool as_dots)
     buffer_add_text(out, as_dots ? "\n#\n" : "\n");
 }
 
+/* NULL where that event has no such row. */
+static const struct row *row_on_side(const struct table *table, const struct side *side,
+                                     const struct line *line)
+{
+    assert(line->row);
+    if (side != table->sides.items)
+        return map_pointer(&side->rows, line->row->id);
+    return line->is_leaders ? line->row : NULL;
+}
+
 static void add_values(struct table *table, const struct column *column, const struct line *line)
 {
     static const struct row nothing;
     const char *separator = table->style->separator;
     VEC_FOR_EACH (side, &table->sides) {
         bool is_first = side == table->sides.items;
-        const struct row *row = !is_first          ? map_pointer(&side->rows, line->row->id)
-                                : line->is_leaders ? line->row
-                                                   : NULL;
+        const struct row *row = row_on_side(table, side, line);
         struct number_text value = value_text(side, row ? row : &nothing, column->field.id);
         if (!is_first)
             add_gap(table, false, strlen(value.text) < column->width ? "" : " ");
@@ -351,9 +359,7 @@ static bool is_large_enough(const struct table *table, const struct line *line, 
 {
     bool is_large = table->sides.count == 1;
     VEC_FOR_EACH (side, &table->sides) {
-        const struct row *row = side == table->sides.items
-                                    ? (line->is_leaders ? line->row : NULL)
-                                    : map_pointer(&side->rows, line->row->id);
+        const struct row *row = row_on_side(table, side, line);
         is_large |= row && view_percent(side->view, MAX(row->self, row->total)) >= limit;
     }
     return is_large;

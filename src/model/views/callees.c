@@ -119,9 +119,10 @@ static void add_weight(const struct callees *callees, struct node *node, size_t 
             first++;
             continue;
         }
+        const uint64_t *before = callees->marks[first / CELLS_A_MARK].periods;
+        const uint64_t *after = callees->marks[end / CELLS_A_MARK].periods;
         for (size_t point = 0; point < TREND_POINTS; point++)
-            node->trend[point] += (float)(callees->marks[end / CELLS_A_MARK].periods[point] -
-                                          callees->marks[first / CELLS_A_MARK].periods[point]);
+            node->trend[point] += (float)(after[point] - before[point]);
         first = end - end % CELLS_A_MARK;
     }
 }

@@ -89,7 +89,7 @@ static void fold_passages(struct view *view)
             length = 1;
         if (row.parent != ROW_NONE) {
             row.parent = places[row.parent];
-            row.depth = (uint16_t)(folded.items[row.parent].depth + 1);
+            row.depth = (uint16_t)(VEC_AT(&folded, row.parent).depth + 1);
         }
         for (uint32_t place = (uint32_t)VEC_PUSH(&folded, row); length; length--)
             places[at++] = place;

@@ -100,7 +100,7 @@ static uint32_t slot_for(struct finder *finder, size_t group, uint32_t code)
     }
     if (group < finder->dense_groups)
         return (uint32_t)(group * finder->code_count + code);
-    union map_value *slot = map_at(&finder->sparse, group << 32 | code);
+    union map_value *slot = map_at(&finder->sparse, (uint64_t)group * finder->code_count + code);
     if (!slot->number)
         slot->number = VEC_PUSH(&finder->slots, {0}) + 1;
     return (uint32_t)slot->number - 1;
@@ -118,7 +118,7 @@ static void fill_slots(struct finder *finder, size_t first, size_t count, uint32
     for (size_t i = 0; i < count; i++)
         slots[i] = slot_for(finder, groups_number(&finder->groups, cells[i]), codes[i] / 2);
     for (size_t i = 0; i < count; i++) {
-        struct slot *slot = &finder->slots.items[slots[i]];
+        struct slot *slot = &VEC_AT(&finder->slots, slots[i]);
         *slot = (struct slot){(uint32_t)(first + i + 1), slot->code | codes[i]};
     }
 }

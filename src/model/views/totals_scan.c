@@ -114,7 +114,7 @@ bool totals_by_scan(struct tree *tree, bool nested)
     if (tree->view->query.inlines || (key_list_traits(keys) & KEY_NEEDS_LINES))
         return false;
     SCOPED(free) uint8_t *groups = xmalloc(cell_count);
-    const struct cell *examples[MOST_GROUPS];
+    const struct cell *examples[MOST_GROUPS] = {0};
     size_t group_count = find_groups(tree, most, groups, examples);
     if (group_count > most)
         return false;
