@@ -118,12 +118,20 @@ static void put_rows(FILE *out, const struct view *view, unsigned decimals)
     fputc(']', out);
 }
 
-static void put_event(FILE *out, const struct view *view)
+static double seconds_of(const struct view *view)
+{
+    uint64_t length = view->sums.end - view->sums.start;
+    return time_is_known(length) ? (double)length / 1e9 : NAN;
+}
+
+static void put_event(FILE *out, const struct view *view, bool began_late)
 {
     const struct view_event *event = &view->events.items[view->query.event];
     unsigned decimals = unit_decimals(event->unit);
     put_string_field(out, "\n    {\"name\": ", event->name);
     put_string_field(out, ", \"unit\": ", unit_base(event->unit));
+    if (began_late)
+        put_real(out, ", \"duration_s\": ", seconds_of(view));
     put_number_field(out, ", \"samples\": ", view->sums.samples);
     put_period(out, ", \"period\": ", view->sums.period, decimals);
     put_period(out, ", \"shown_period\": ", view->sums.shown_period, decimals);
@@ -159,10 +167,7 @@ static void put_counters(FILE *out, const struct counter_summary *counters)
 
 static void put_context(FILE *out, const struct view *view)
 {
-    put_real(out, "{\n  \"version\": 1,\n  \"duration_s\": ",
-             time_is_known(view->sums.end - view->sums.start)
-                 ? (double)(view->sums.end - view->sums.start) / 1e9
-                 : NAN);
+    put_real(out, "{\n  \"version\": 1,\n  \"duration_s\": ", seconds_of(view));
     fputs(",\n  \"facts\": {", out);
     VEC_FOR_EACH (fact, &view->facts) {
         put_string_field(out, fact == view->facts.items ? "" : ", ", fact->name);
@@ -183,7 +188,7 @@ struct error *json_write(FILE *out, const struct store *store, const struct quer
             put_context(out, view);
         fputs(event ? "," : ",\n  \"events\": [", out);
         if (view->events.count)
-            put_event(out, view);
+            put_event(out, view, store->events.items[event].since);
     }
     fputs("]\n}\n", out);
     return NULL;

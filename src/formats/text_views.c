@@ -92,13 +92,10 @@ static void write_timeline(FILE *out, const struct view *view)
     fprintf(out, "#   Self  Peak at  %*s  %s\n#\n", (int)timeline->column_count + 1, "",
             sort_keys[view->keys.keys[0]].heading);
     for (size_t i = 0; i < view->rows.count; i++) {
-        const float *lane = timeline_lane(timeline, i);
-        uint32_t peak = 0;
-        for (uint32_t column = 0; column < timeline->column_count; column++)
-            peak = lane[column] > lane[peak] ? column : peak;
+        uint64_t peak = timeline_column_start(timeline, timeline_peak(timeline, i));
         write_percent(out, 8, view_percent(view, view->rows.items[i].self));
-        fprintf(out, "%8.2fs", (double)(timeline->start + peak * timeline->step) / 1e9);
-        write_lane(out, timeline, lane, timeline->highest);
+        fprintf(out, "%8.2fs", (double)peak / 1e9);
+        write_lane(out, timeline, timeline_lane(timeline, i), timeline->highest);
         write_name(out, &view->rows.items[i], "");
     }
 }

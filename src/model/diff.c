@@ -24,9 +24,9 @@ struct comparison diff_sides(const struct store *store, const struct query *quer
     if (!query_has_baseline(query))
         return (struct comparison){.new = query->window, .scale = 1};
     const struct baseline *baseline = &query->baseline;
-    struct time_range old = window_bounds(store, baseline->window);
+    struct time_range old = event_bounds(store, query->event, baseline->window);
     struct time_range new =
-        window_bounds(store, baseline->to_rest ? (struct window){0} : query->window);
+        event_bounds(store, query->event, baseline->to_rest ? (struct window){0} : query->window);
     /* What came after the baseline is not to be blended with it. */
     if (new.end > old.end || baseline->to_rest)
         new.start = MAX(new.start, old.end);

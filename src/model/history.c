@@ -45,6 +45,15 @@ static struct pinned pinned_by(const struct store *store, const struct query *qu
                            pinned_range(store, query->baseline.window)};
 }
 
+/* Whether an event began inside this time, so that it has samples for only a part of it. */
+static bool splits_event(const struct store *store, uint64_t start, uint64_t end)
+{
+    VEC_FOR_EACH (event, &store->events)
+        if (start < event->since && event->since < end)
+            return true;
+    return false;
+}
+
 static bool may_merge(const struct store *store, struct merge_rule rule, const struct slice *first,
                       const struct slice *last)
 {
@@ -53,6 +62,7 @@ static bool may_merge(const struct store *store, struct merge_rule rule, const s
                first->start / store->slice_length == (last->end - 1) / store->slice_length;
     return is_sealed(store, last) &&
            !is_pinned(rule.pinned, &(struct slice){first->start, last->end}) &&
+           !splits_event(store, first->start, last->end) &&
            last->end - first->start <= (store->end - last->end) / rule.age_ratio;
 }
 

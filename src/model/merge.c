@@ -1,5 +1,6 @@
 #include "model/merge.h"
 
+#include "base/number.h"
 #include "model/import.h"
 #include "model/match.h"
 #include "model/selection.h"
@@ -50,6 +51,7 @@ static uint16_t add_event(struct merger *merger, struct side *side, size_t index
     struct sampled_event event = side->input.store->events.items[index];
     event.name = import_string(&side->import, event.name);
     event.unit = import_string(&side->import, event.unit);
+    event.since = 0;
     return side->events[index] = (uint16_t)VEC_PUSH(&merger->store->events, event);
 }
 
@@ -123,6 +125,11 @@ static struct error *add_samples(struct merger *merger, struct side *side)
     to->cpu_count = MAX(to->cpu_count, from->cpu_count);
     VEC_FOR_EACH (notice, &from->notices)
         store_notice(to, "%s: %s", side->input.name, store_text(from, *notice));
+    VEC_FOR_EACH (event, &from->events)
+        if (event->since > range.start)
+            store_notice(to, "%s has %s only from %s on, so its rates are too low; see --time",
+                         side->input.name, store_text(from, event->name),
+                         number_duration(event->since).text);
     return NULL;
 }
 

@@ -29,6 +29,17 @@ struct time_range window_bounds(const struct store *store, struct window window)
     return nearest.start < nearest.end ? nearest : outer;
 }
 
+struct time_range event_bounds(const struct store *store, uint16_t event, struct window window)
+{
+    struct time_range range = window_bounds(store, window);
+    uint64_t since = event < store->events.count ? store->events.items[event].since : 0;
+    VEC_FOR_EACH (slice, &store->slices)
+        if (slice->start < since && since < slice->end)
+            since = slice->start;
+    range.start = MIN(MAX(range.start, since), range.end);
+    return range;
+}
+
 /* The one event whose cells count, given twice; or the two that make up the wall clock. */
 struct event_pair {
     uint16_t first, second;
@@ -84,7 +95,7 @@ static bool lies_in(const struct slice *slice, struct time_range range)
 void selection_init(struct selection *selection, const struct store *store,
                     const struct query *query)
 {
-    struct time_range range = window_bounds(store, query->window);
+    struct time_range range = event_bounds(store, query->event, query->window);
     *selection = (struct selection){.sums = {.start = range.start, .end = range.end}};
     SCOPED(filter_destroy) struct filter *filter = filter_create(store, query);
     struct event_pair events = events_behind(store, query->event);

@@ -15,6 +15,8 @@ static inline bool time_is_known(uint64_t length)
 
 /* The part of the store's sealed time that `window` stands for. No slice lies across its edges. */
 struct time_range window_bounds(const struct store *store, struct window window);
+/* The part of that in which the event was measured. */
+struct time_range event_bounds(const struct store *store, uint16_t event, struct window window);
 
 struct selection_sums {
     uint64_t start, end;      /* the window's real bounds */

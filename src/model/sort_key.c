@@ -203,6 +203,8 @@ const struct sort_key_info sort_keys[SORT_KEY_COUNT] = {SORT_KEYS(AS_INFO)};
 bool sort_key_applies(enum sort_key key, const struct store *store)
 {
     unsigned traits = sort_keys[key].traits;
+    if (key == SORT_FILE)
+        return store->tasks.count && VEC_LAST(&store->tasks).file;
     if (!(traits & KEY_OF_REPORT))
         return true;
     /* One file's extras are all of a kind, and the newest is the most complete. */

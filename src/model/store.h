@@ -132,6 +132,7 @@ struct sampled_event {
     uint64_t period;    /* events a sample, or 0 */
     bool has_stacks;
     bool is_wall_clock; /* it has no cells, and stands for the first event and EVENT_OFF_CPU */
+    uint64_t since;     /* when measuring began, if that was after the start of the run */
 };
 
 /* Neighbours among the events that were scheduled together. */

@@ -8,6 +8,7 @@ enum { TIMELINE_MOST_LANES = 1000, TIMELINE_MOST_COLUMNS = 2000 };
 
 struct timeline {
     uint64_t start, step; /* of the columns; both are round numbers */
+    uint64_t end;         /* of the last column, which is from half to one and a half steps long */
     uint32_t column_count;
     /* The period a second: `column_count` values for each row, and then for all rows together.
      * A slice that is longer than a column is spread evenly. */
@@ -20,6 +21,16 @@ static inline const float *timeline_lane(const struct timeline *timeline, size_t
 {
     return &timeline->heat[row * timeline->column_count];
 }
+
+/* `column` may be the number of columns, for the end of the last. */
+static inline uint64_t timeline_column_start(const struct timeline *timeline, uint32_t column)
+{
+    return column < timeline->column_count ? timeline->start + column * timeline->step
+                                           : timeline->end;
+}
+
+/* The column in which a row is the busiest. */
+uint32_t timeline_peak(const struct timeline *timeline, size_t row);
 
 /* For view_create. */
 struct tree;

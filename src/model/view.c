@@ -45,7 +45,7 @@ static void (*const builders[VIEW_KIND_COUNT])(struct tree *tree) = {
 
 static void add_context(struct view *view, const struct store *store)
 {
-    view->history_start = store->start;
+    view->history_start = event_bounds(store, view->query.event, (struct window){0}).start;
     view->history_end = store->end;
     view->cpu_count = store->cpu_count;
     for (enum sort_key key = 0; key < SORT_KEY_COUNT; key++)

@@ -57,7 +57,7 @@ struct view_fact {
 struct view {
     struct query query;
     struct selection_sums sums;
-    uint64_t history_start, history_end; /* all the time that the store covers */
+    uint64_t history_start, history_end; /* all the time that the store covers for the event */
     uint32_t cpu_count;
 
     /* In display order: an open row's children follow it. Without a percent

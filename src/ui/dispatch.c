@@ -30,6 +30,7 @@ static void reset(struct browser *browser)
     map_deinit(&browser->query.folds);
     browser->query.folds = (struct map){0};
     browser->query.fold_rule = FOLD_HOT;
+    browser->query.inverted = false;
     browser->query.window = browser->first_window;
     browser->query.selected = browser->query.zoom = browser->moment = browser->anchor = 0;
     if (pane_shown(browser)->tab)
@@ -135,6 +136,10 @@ static const struct handler {
     [ACTION_SEARCH] = {search_prompt},
     [ACTION_BACK] = {go_back},
     [ACTION_RESET] = {reset},
+    [ACTION_VIEW_CALLS] = {.refusal = "These samples have no call stacks to make one tree of."},
+    [ACTION_VIEW_FLAME] = {.refusal = "These samples have no call stacks."},
+    [ACTION_VIEW_TIMELINE] = {.refusal = "These samples have no times."},
+    [ACTION_VIEW_COUNTERS] = {.refusal = "Nothing was counted beside these samples."},
     [ACTION_OUTPUT] = {NULL, keeps_output, "ptop did not launch a command."},
     [ACTION_PERCENTAGE] = {settings_switch_percentage},
     [ACTION_FULL_NAMES] = {settings_switch_full_names},

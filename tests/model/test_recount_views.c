@@ -185,8 +185,9 @@ static void check_timeline(struct trial *trial, struct store *store)
 
     /* A column's heat is what its window holds. */
     uint32_t column = test_random(&trial->seed, timeline->column_count);
-    uint64_t start = timeline->start + column * timeline->step;
-    query->window = (struct window){start + timeline->step, timeline->step};
+    uint64_t start = timeline_column_start(timeline, column);
+    uint64_t length = timeline_column_start(timeline, column + 1) - start;
+    query->window = (struct window){start + length, length};
     SCOPED(view_destroy) struct view *narrow = view_create(store, query);
     assert_int_equal(narrow->rows.count, view->rows.count);
     for (size_t index = 0; index <= view->rows.count; index++) {
@@ -195,12 +196,11 @@ static void check_timeline(struct trial *trial, struct store *store)
         FOR_EACH_KEPT(sample, trial)
         {
             uint64_t time = (uint64_t)(sample - trial->samples) * NS_PER_SECOND;
-            if (time >= start && time < start + timeline->step &&
+            if (time >= start && time < start + length &&
                 (!row || trial_value(sample, query->lanes, 0) == trial_number_in(row->keys)))
                 inside += sample->period;
         }
-        assert_near(timeline_lane(timeline, index)[column] * ((double)timeline->step / 1e9), inside,
-                    0.5);
+        assert_near(timeline_lane(timeline, index)[column] * ((double)length / 1e9), inside, 0.5);
         assert_int_equal(row ? row->self : narrow->sums.shown_period, inside);
     }
 }

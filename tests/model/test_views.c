@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "model/cgroup_name.h"
 #include "model/filter.h"
+#include "model/timeline.h"
 #include "support/profile.h"
 #include "support/test.h"
 
@@ -214,11 +215,60 @@ TEST(a_cgroup_shows_as_its_container_or_unit)
         assert_string_equal(cgroup_short_name(cases[i][0], &arena), cases[i][1]);
 }
 
+TEST(an_event_that_began_late_has_no_earlier_time)
+{
+    SCOPED(store_destroy) struct store *store = profile_create();
+    for (uint64_t second = 0; second < 8; second++)
+        profile_add(store, second * NS_PER_SECOND, "app;main;work", NS_PER_SECOND / 4);
+    store_seal(store, 8 * NS_PER_SECOND);
+    string_id ns = store->events.items[0].unit;
+    VEC_PUSH(&store->events, {store_string(store, EVENT_OFF_CPU), ns, .since = store->end});
+    VEC_PUSH(&store->events, {store_string(store, EVENT_WALL_CLOCK), ns, .is_wall_clock = true,
+                              .since = store->end});
+    struct cell wait = store->slices.items[0].cells.items[0];
+    wait.event = 1;
+    wait.period = 3 * NS_PER_SECOND / 4;
+    for (uint64_t second = 8; second < 10; second++) {
+        profile_add(store, second * NS_PER_SECOND, "app;main;work", NS_PER_SECOND / 4);
+        store_add(store, second * NS_PER_SECOND, wait);
+    }
+    store_seal(store, 10 * NS_PER_SECOND);
+
+    const double threads[] = {0.25, 0.75, 1};
+    for (uint16_t event = 0; event < 3; event++) {
+        SCOPED(view_destroy)
+        struct view *view = view_create(store, &(struct query){.event = event});
+        assert_int_equal(view->sums.start, event ? 8 * NS_PER_SECOND : 0);
+        assert_int_equal(view->history_start, view->sums.start);
+        assert_near((double)view->sums.period * view->cpus_per_period, threads[event], 1e-9);
+    }
+    SCOPED(view_destroy)
+    struct view *before =
+        view_create(store, &(struct query){.event = 2, .window = {5 * NS_PER_SECOND}});
+    assert_int_equal(before->sums.period, 0);
+}
+
+TEST(a_sliver_at_the_end_of_the_timeline_joins_the_column_before)
+{
+    SCOPED(store_destroy) struct store *store = profile_create();
+    for (uint64_t time = 0; time < 10 * NS_PER_SECOND; time += 10 * NS_PER_MS)
+        profile_add(store, time, "app;work", 10 * NS_PER_MS);
+    store_seal(store, 10 * NS_PER_SECOND);
+    profile_add(store, store->end, "app;work", 10 * NS_PER_MS);
+    store_seal(store, store->end + NS_PER_MS);
+    SCOPED(view_destroy)
+    struct view *view = view_create(store, &(struct query){VIEW_TIMELINE, .page_columns = 10});
+    assert_int_equal(view->timeline->column_count, 10);
+    assert_near(timeline_lane(view->timeline, 0)[9] / 1e9, 1.01 / 1.001, 1e-4);
+}
+
 int main(void)
 {
     return RUN_TESTS(
         cmocka_unit_test(a_cgroup_shows_as_its_container_or_unit),
         cmocka_unit_test(levels_nest_and_functions_open_into_callers),
+        cmocka_unit_test(an_event_that_began_late_has_no_earlier_time),
+        cmocka_unit_test(a_sliver_at_the_end_of_the_timeline_joins_the_column_before),
         cmocka_unit_test(totals_count_recursion_once),
         cmocka_unit_test(each_kind_of_term_keeps_what_it_says),
         cmocka_unit_test(spaces_stay_inside_names), cmocka_unit_test(bad_terms_name_the_cause),

@@ -21,6 +21,7 @@ TEST(the_least_telling_parts_give_way_first)
     assert_shortened(name, 40, "db::index::Tree<…>::insert(…) const");
     assert_shortened(name, 26, "…:Tree<…>::insert(…) const");
     assert_shortened("a_very_long_plain_c_function_name", 19, "a_very_long_…n_name");
+    assert_shortened("find_product.constprop.0.isra.0", 20, "find_product…");
     assert_shortened("<std::sys::time::Timespec>::sub", 20, "…ime::Timespec>::sub");
     assert_shortened("io::operator<<(std::ostream&, io::Row const&)", 20, "io::operator<<(…)");
     assert_shortened("io::Less::operator()(io::Row const&, long)", 24, "io::Less::operator()(…)");

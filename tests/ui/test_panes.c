@@ -5,6 +5,8 @@
 #include "support/shop.h"
 #include "support/tty.h"
 
+#include <unistd.h>
+
 static struct tty *open_store(struct store *store)
 {
     store_seal(store, NS_PER_SECOND);
@@ -216,11 +218,23 @@ TEST(a_live_programs_code_shows_and_is_saved)
     tty_await_selected(again, "BURN(3 *");
 }
 
+TEST(a_view_that_the_data_cannot_give_says_why)
+{
+    write_file("small.folded", "app;main;parse 3\n");
+    TTY tty = tty_start(80, 24, PTOP " small.folded");
+    tty_await(tty, "parse");
+    tty_type(tty, "5");
+    tty_await(tty, "have no times");
+    tty_type(tty, "6");
+    tty_await(tty, "Nothing was counted");
+}
+
 TEST(a_key_starts_to_measure_waits_and_goes_round_the_clocks)
 {
     need_perf_events();
     TTY tty = tty_start(120, 30, PTOP " -d 0.1 -- sleep 600");
     tty_await(tty, "t waits");
+    sleep(2);
     tty_type(tty, "t");
     tty_await(tty, "[off-cpu]");
     tty_await(tty, "Threads");
@@ -228,8 +242,16 @@ TEST(a_key_starts_to_measure_waits_and_goes_round_the_clocks)
     tty_await(tty, "nanosleep");
     tty_type(tty, "t");
     tty_await_absence(tty, "[off-cpu]");
-    tty_type(tty, "q");
+    sleep(1);
+    tty_type(tty, "swaits.ptop" ENTER "q");
     assert_int_equal(tty_finish(tty), 0);
+
+    /* One thread waited all the time that was measured, which is not all of the run. */
+    SCOPED(json_decref) json_t *profile = run_json(PTOP " waits.ptop --format json");
+    const json_t *wall = json_array_get(json_object_get(profile, "events"), 2);
+    assert_near(json_number_value(json_object_get(wall, "period")) / 1e9 /
+                    json_number_value(json_object_get(wall, "duration_s")),
+                1, 0.3);
 }
 
 int main(void)
@@ -244,5 +266,6 @@ int main(void)
                      cmocka_unit_test(a_baseline_shows_what_changed),
                      cmocka_unit_test(code_shows_as_source_or_assembly_and_leads_on),
                      cmocka_unit_test(a_live_programs_code_shows_and_is_saved),
+                     cmocka_unit_test(a_view_that_the_data_cannot_give_says_why),
                      cmocka_unit_test(a_key_starts_to_measure_waits_and_goes_round_the_clocks));
 }

@@ -5,11 +5,11 @@
 uint16_t waits_describe(struct store *store)
 {
     string_id ns = store_string(store, "ns");
-    size_t off_cpu =
-        VEC_PUSH(&store->events, {store_string(store, EVENT_OFF_CPU), ns, .has_stacks = true});
+    size_t off_cpu = VEC_PUSH(&store->events, {store_string(store, EVENT_OFF_CPU), ns,
+                                               .has_stacks = true, .since = store->end});
     if (store->events.items[0].unit == ns)
         VEC_PUSH(&store->events, {store_string(store, EVENT_WALL_CLOCK), ns, .has_stacks = true,
-                                  .is_wall_clock = true});
+                                  .is_wall_clock = true, .since = store->end});
     return (uint16_t)off_cpu;
 }
 

@@ -27,6 +27,9 @@ static bool opens(const struct tree *tree, const struct node *node, unsigned run
         return node_weight(node) >= least_listed(tree, node);
     if (view->query.inverted)
         return node->parent && run;
+    /* Most hot functions have an interrupt or two under them. */
+    if (node->total - node->self < least_listed(tree, node))
+        return false;
     return node_weight(node) >= view->sums.shown_period / PARTS_TO_OPEN || (node->parent && run);
 }
 
@@ -76,7 +79,8 @@ static struct row sum_passage(struct view *view, const struct row *rows, size_t 
 /* Puts one row in the place of each long passage, unless the user has opened that row. */
 static void fold_passages(struct view *view)
 {
-    SCOPED(vec) VEC(struct row) folded = {0};
+    SCOPED(free) struct row *folded = xcalloc(view->rows.count, sizeof *folded);
+    uint32_t count = 0;
     SCOPED(free) uint32_t *places = xcalloc(view->rows.count, sizeof *places);
     for (size_t at = 0, opened_until = 0; at < view->rows.count;) {
         struct row row = view->rows.items[at];
@@ -89,14 +93,14 @@ static void fold_passages(struct view *view)
             length = 1;
         if (row.parent != ROW_NONE) {
             row.parent = places[row.parent];
-            row.depth = (uint16_t)(VEC_AT(&folded, row.parent).depth + 1);
+            row.depth = (uint16_t)(folded[row.parent].depth + 1);
         }
-        for (uint32_t place = (uint32_t)VEC_PUSH(&folded, row); length; length--)
-            places[at++] = place;
+        for (; length; length--)
+            places[at++] = count;
+        folded[count++] = row;
     }
-    view->rows.count = 0;
-    VEC_FOR_EACH (row, &folded)
-        VEC_PUSH(&view->rows, *row);
+    for (view->rows.count = 0; view->rows.count < count; view->rows.count++)
+        view->rows.items[view->rows.count] = folded[view->rows.count];
 }
 
 static void build(struct tree *tree)

@@ -7,6 +7,7 @@
 enum {
     MAX_DEPTH = 4096,
     FEWEST_CHILDREN = 3, /* that a hot row shows before it sums up the rest */
+    PARTS_OF_LINE = 10,
 };
 
 static enum fold_choice choice_for(const struct tree *tree, uint64_t id)
@@ -83,19 +84,35 @@ static uint64_t id_of_more_row(const struct node *parent)
     return hash_pair(~parent->id, ROW_MORE);
 }
 
-/* A row that opened by itself must leave room for its siblings. */
-static size_t children_to_show(const struct tree *tree, node_id parent, size_t count)
+static bool opened_by_itself(const struct tree *tree, node_id parent)
 {
-    const struct query *query = &tree->view->query;
     const struct node *node = tree_node(tree, parent);
-    if (query->fold_rule != FOLD_HOT || parent == NODE_ROOT || tree->order == ORDER_NAME ||
-        tree->least_listed || node->kind != ROW_KEYS ||
-        choice_for(tree, node->id) == FOLD_CHOICE_OPEN ||
-        choice_for(tree, id_of_more_row(node)) == FOLD_CHOICE_OPEN)
-        return count;
-    double share = (double)node->self / (double)MAX(tree->view->sums.shown_period, 1);
-    size_t room = MAX((size_t)(share * query->page_rows * 0.6), FEWEST_CHILDREN);
-    return room + 1 >= count ? count : room;
+    return tree->view->query.fold_rule == FOLD_HOT && parent != NODE_ROOT &&
+           tree->order != ORDER_NAME && !tree->least_listed && node->kind == ROW_KEYS &&
+           choice_for(tree, node->id) != FOLD_CHOICE_OPEN &&
+           choice_for(tree, id_of_more_row(node)) != FOLD_CHOICE_OPEN;
+}
+
+/* A row that opened by itself must leave room for its siblings: it gets its share of the page, and
+ * spends none of that on children that would fill a small part of a line. */
+static size_t children_to_show(const struct tree *tree, node_id parent,
+                               const sibling_list *children)
+{
+    if (!opened_by_itself(tree, parent))
+        return children->count;
+    double line =
+        (double)MAX(tree->view->sums.shown_period, 1) / MAX(tree->view->query.page_rows, 1);
+    double self = (double)tree_node(tree, parent)->self, small = 0;
+    size_t large = 0;
+    VEC_FOR_EACH (child, children) {
+        double weight = (double)node_weight(tree_node(tree, child->node));
+        large += weight >= line / PARTS_OF_LINE;
+        small += weight >= line / PARTS_OF_LINE ? 0 : weight;
+    }
+    size_t room = MAX((size_t)(self / line * 0.6), FEWEST_CHILDREN);
+    if (small < line / 4)
+        room = MIN(room, MAX(large, 1));
+    return room + 1 >= children->count ? children->count : room;
 }
 
 /* The weight below which children are summed up. One such child is listed all the same. */
@@ -173,7 +190,7 @@ static bool is_wanted(const struct tree *tree, node_id id, node_id hot)
 static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_row, unsigned run)
 {
     SCOPED(vec) sibling_list children = children_of(tree, parent);
-    size_t count = children.count, shown = children_to_show(tree, parent, count), hidden = 0;
+    size_t count = children.count, shown = children_to_show(tree, parent, &children), hidden = 0;
     uint64_t least = least_to_list(tree, parent, &children);
     node_id hot = hot_child(tree, parent, parent_row);
     struct node rest = {

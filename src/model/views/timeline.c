@@ -11,13 +11,16 @@ static void plan_columns(struct timeline *timeline, const struct view *view)
     static const uint64_t tenths[] = {10, 15, 20, 25, 30, 40, 50, 60, 80};
     uint32_t asked = view->query.page_columns ? view->query.page_columns : USUAL_COLUMNS;
     uint64_t most = MIN(MAX(asked, 2), TIMELINE_MOST_COLUMNS);
+    timeline->end = view->history_end;
     for (uint64_t unit = NS_PER_US;; unit *= 10) {
         for (size_t i = 0; i < ARRAY_LENGTH(tenths); i++) {
             timeline->step = unit > UINT64_MAX / 80 ? UINT64_MAX : unit * tenths[i];
             timeline->start = view->history_start - view->history_start % timeline->step;
-            uint64_t last = (MAX(view->history_end - timeline->start, 1) - 1) / timeline->step;
-            timeline->column_count = (uint32_t)last + 1;
-            if (last < most)
+            /* A rate over a sliver of time is mere chance, so that joins the column before. */
+            uint64_t span = timeline->end - timeline->start;
+            uint64_t count = span / timeline->step + (span % timeline->step >= timeline->step / 2);
+            timeline->column_count = (uint32_t)MAX(count, 1);
+            if (count <= most)
                 return;
         }
     }
@@ -26,15 +29,27 @@ static void plan_columns(struct timeline *timeline, const struct view *view)
 static void spread(const struct timeline *timeline, float *lane, const struct slice *slice,
                    uint64_t period)
 {
-    uint64_t start = slice->start - timeline->start, step = timeline->step;
-    uint64_t end = MAX(slice->end - timeline->start, start + 1);
-    double rate = (double)period / (double)(end - start) * 1e9;
-    for (uint64_t column = start / step; column < timeline->column_count && column * step < end;
-         column++) {
-        uint64_t inside =
-            MIN(end - column * step, step) - (MAX(start, column * step) - column * step);
-        lane[column] += (float)(rate * (double)inside / (double)step);
+    uint64_t end = MAX(slice->end, slice->start + 1);
+    double rate = (double)period / (double)(end - slice->start) * 1e9;
+    uint32_t column = (uint32_t)MIN((slice->start - timeline->start) / timeline->step,
+                                    timeline->column_count - 1);
+    for (; column < timeline->column_count; column++) {
+        uint64_t from = timeline_column_start(timeline, column);
+        uint64_t to = timeline_column_start(timeline, column + 1);
+        if (from >= end || from >= to)
+            break;
+        uint64_t inside = MIN(end, to) - MAX(slice->start, from);
+        lane[column] += (float)(rate * (double)inside / (double)(to - from));
     }
+}
+
+uint32_t timeline_peak(const struct timeline *timeline, size_t row)
+{
+    const float *lane = timeline_lane(timeline, row);
+    uint32_t peak = 0;
+    for (uint32_t column = 0; column < timeline->column_count; column++)
+        peak = lane[column] > lane[peak] ? column : peak;
+    return peak;
 }
 
 struct visit {

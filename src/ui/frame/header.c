@@ -31,12 +31,21 @@ bool header_leaves_health(const struct browser *browser)
     return browser->canvas.width < WIDE_TITLE && counters && counters->panels.count;
 }
 
+/* A command that is too long loses its folders first. */
+static const char *target_within(const struct view *view, int width)
+{
+    const char *target = view_fact(view, FACT_TARGET);
+    const char *slash = memrchr(target, '/', strcspn(target, " "));
+    return slash && slash[1] && columns_of(target) > width ? slash + 1 : target;
+}
+
 static void add_subject(const struct browser *browser, struct phrases *phrases, int width)
 {
     /* This much of the target is sure of a place. The rest gets what room is left. */
-    const char *target = view_fact(browser->view, FACT_TARGET);
-    phrases_add(phrases, TARGET, 8, STYLE_STRONG, "%.*s",
-                (int)columns_prefix(target, MAX(width / 4, 14)), target);
+    int sure = MAX(width / 4, 14);
+    const char *target = target_within(browser->view, sure);
+    phrases_add(phrases, TARGET, 8, STYLE_STRONG, "%.*s", (int)columns_prefix(target, sure),
+                target);
     const struct view_event *event = header_event(browser->view);
     if (event && event->frequency && width >= 90)
         phrases_add(phrases, LEFT, 5, STYLE_PLAIN, "%s %s Hz", event->name,
@@ -97,10 +106,10 @@ void header_draw_title(struct browser *browser, struct pen pen)
     }
     for (const struct phrase *phrase = first; phrase < end; phrase++) {
         pen_text(&pen, STYLE_FAINT, phrase > first ? " · " : "");
+        int room = columns_of(phrase->text) + MAX(spare, 0);
         const char *text =
-            phrase->tag == TARGET ? view_fact(browser->view, FACT_TARGET) : phrase->text;
-        struct pen cell =
-            pen_split(&pen, MIN(columns_of(text), columns_of(phrase->text) + MAX(spare, 0)));
+            phrase->tag == TARGET ? target_within(browser->view, room) : phrase->text;
+        struct pen cell = pen_split(&pen, MIN(columns_of(text), room));
         pen_text(&cell, phrase->style, text);
     }
 }

@@ -124,6 +124,8 @@ static void describe_selected(struct browser *browser, struct pen pen)
 {
     const struct view *view = browser->view;
     const struct row *row = rows_selected(browser);
+    if (view->query.inverted)
+        pen_right(&pen, STYLE_FAINT, "  inverted: callers below ");
     pen_printf(&pen, STYLE_STRONG, " %.1f%%", view_percent(view, weight_of(row)));
     if (view->diff) {
         struct change change = view->diff->changes.items[browser->list.selected];

@@ -54,8 +54,22 @@ static char *cut_middle(const char *name, int width)
                      columns_suffix(name, tail));
 }
 
-static char *shorten(const char *name, int width)
+/* The name with an ellipsis for what the compiler adds to a copy, such as ".constprop.0". */
+static char *without_suffix(const char *name)
 {
+    static const char *const suffixes[] = {".constprop.", ".isra.", ".part.", ".lto_priv.",
+                                           ".llvm."};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < ARRAY_LENGTH(suffixes); i++) {
+        const char *suffix = strstr(name, suffixes[i]);
+        length = suffix ? MIN(length, (size_t)(suffix - name)) : length;
+    }
+    return xasprintf("%.*s%s", (int)length, name, name[length] ? "…" : "");
+}
+
+static char *shorten(const char *whole, int width)
+{
+    SCOPED(free) char *name = without_suffix(whole);
     for (int kept = DEEPEST_KEPT; kept > 0; kept--) {
         SCOPED(free) char *collapsed = collapse(name, kept);
         if (columns_of(collapsed) <= width)

@@ -193,6 +193,10 @@ static void annotate(struct browser *browser, const struct row *row)
         browser_say(browser, STYLE_PLAIN, "Open one of the two files to see its code.");
         return;
     }
+    /* A function's own code stands below it, among its callees. */
+    if (row->kind == ROW_OWN_CODE)
+        while (row > browser->view->rows.items && row->kind != ROW_KEYS)
+            row--;
     if (!row->function) {
         browser_say(browser, STYLE_PLAIN, "Move to a function to see its source and assembly.");
         return;
@@ -289,7 +293,7 @@ void rows_hint_drill(struct hints *hints)
                   view->query.view == VIEW_FOCUS ? "go there" : "calls");
     else if (row && row->key_count && view->query.view != VIEW_FOCUS)
         hints_add(hints, HINT_MAIN, ACTION_DRILL, "drill");
-    if (row && row->function && !view->query.baseline.to_rest)
+    if (row && (row->function || row->kind == ROW_OWN_CODE) && !view->query.baseline.to_rest)
         hints_add(hints, view->query.view == VIEW_FOCUS ? HINT_MAIN : HINT_USEFUL, ACTION_ANNOTATE,
                   "code");
 }
@@ -302,6 +306,7 @@ void rows_hint(struct hints *hints)
                   row->function && row->kind != ROW_CALLEE ? "callers" : "expand");
     rows_hint_drill(hints);
     hints_add(hints, HINT_USEFUL, ACTION_EXCLUDE, "exclude");
-    hints_add(hints, HINT_EXTRA, ACTION_SIDE_BY_SIDE, "all events");
+    if (query_is_table(&hints->browser->query))
+        hints_add(hints, HINT_EXTRA, ACTION_SIDE_BY_SIDE, "all events");
     hints_add(hints, HINT_EXTRA, ACTION_OPTIONS, "options");
 }

@@ -1,5 +1,6 @@
 #include "ui/panes/table.h"
 
+#include "base/text.h"
 #include "ui/panes/figures.h"
 #include "ui/panes/names.h"
 #include "ui/panes/rows.h"
@@ -10,6 +11,7 @@ enum {
     INDENT = 2,
     KEY_GAP = 2,
     MOST_KEY_WIDTH = 28,
+    LEAST_WIDTH_FOR_OBJECTS = 50,
     /* The widths come from the top rows as well as from those in sight, so scrolling seldom
      * changes them. */
     ROWS_MEASURED = 100,
@@ -93,6 +95,9 @@ static struct name_layout lay_out_names(const struct browser *browser, int width
     const struct view *view = browser->view;
     const struct scroller *list = &browser->list;
     struct name_layout layout = {view, .count = MAX(view->rows.items[0].key_count, 1)};
+    /* A function's object is then a remark, where there is room for one. */
+    if (view->query.view == VIEW_FUNCTIONS && width < LEAST_WIDTH_FOR_OBJECTS)
+        layout.count = 1;
     layout.nesting = layout.count - 1;
     for (size_t i = 0; layout.count > 1 && i < layout.count; i++) {
         enum sort_key key = view->rows.items[0].keys[i].key;
@@ -127,16 +132,18 @@ static enum style style_of(const struct view *view, const struct row *row)
 
 /* What tells more of a row of one key: a thread's name, or a function's object where the row
  * above does not imply it. */
-static const char *detail_of(const struct view *view, const struct row *row)
+static const char *detail_of(const struct name_layout *layout, const struct row *row)
 {
-    if (row->key_count != 1)
+    const struct view *view = layout->view;
+    if (!row->key_count || (row->key_count > 1 && layout->count > 1))
         return "";
-    const char *detail = row->keys[0].detail;
+    const char *detail = row->keys[row->key_count - 1].detail;
     const struct row *parent = row->parent == ROW_NONE ? NULL : &view->rows.items[row->parent];
     const struct key_value *function = row_key(parent, SORT_SYMBOL);
     const struct key_value *object = row_inherited_key(view, parent, SORT_DSO);
     const char *implied = function ? function->detail : object ? object->text : "";
-    bool tells_nothing = strcmp(detail, implied) == 0 ||
+    bool is_in_name = *row->label == '[' && text_after(row->label + 1, detail);
+    bool tells_nothing = strcmp(detail, implied) == 0 || is_in_name ||
                          (row->function && row->code == CODE_UNKNOWN && *detail == '[');
     return tells_nothing ? "" : detail;
 }
@@ -162,7 +169,7 @@ static void draw_nesting_name(struct browser *browser, const struct name_layout 
         : row->kind == ROW_CALLER ? "(inlined here)"
                                   : "(inlined)",
         row->recursive ? "(recursive)" : "",
-        detail_of(browser->view, row),
+        detail_of(layout, row),
     };
     for (size_t i = 0; i < ARRAY_LENGTH(remarks); i++)
         if (*remarks[i] && columns_of(remarks[i]) + 2 <= pen_room(&pen))
@@ -188,6 +195,13 @@ static void draw_names(struct browser *browser, const struct name_layout *layout
     }
 }
 
+static const char *heading_of_names(const struct query *query)
+{
+    if (query->view == VIEW_FOCUS)
+        return "Callers, the function, callees";
+    return query->view == VIEW_CALLS && query->inverted ? "Functions, and their callers" : "Name";
+}
+
 static void draw_name_headings(struct browser *browser, const struct name_layout *layout,
                                struct pen pen)
 {
@@ -201,8 +215,7 @@ static void draw_name_headings(struct browser *browser, const struct name_layout
         pen_split(&cell, i == layout->nesting ? 2 : 0);
         pen_text(&cell, style,
                  layout->count > 1 ? sort_keys[view->rows.items[0].keys[i].key].heading
-                 : view->query.view == VIEW_FOCUS ? "Callers, the function, callees"
-                                                  : "Name");
+                                   : heading_of_names(&view->query));
     }
 }
 

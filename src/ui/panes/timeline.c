@@ -56,6 +56,14 @@ static struct columns marked_columns(const struct browser *browser)
     return (struct columns){MIN(cursor, anchor), MAX(cursor, anchor)};
 }
 
+static struct time_range marked_time(const struct browser *browser)
+{
+    const struct timeline *timeline = browser->view->timeline;
+    struct columns marked = marked_columns(browser);
+    return (struct time_range){timeline_column_start(timeline, marked.first),
+                               timeline_column_start(timeline, marked.last + 1)};
+}
+
 static struct number_text time_text(uint64_t time)
 {
     struct number_text text;
@@ -68,18 +76,14 @@ static struct number_text time_text(uint64_t time)
 
 static void mark(struct browser *browser)
 {
-    const struct view *view = browser->view;
-    const struct timeline *timeline = view->timeline;
     if (!browser->anchor) {
         move_cursor(browser, cursor_column(browser));
         browser->anchor = browser->moment;
         return;
     }
-    struct columns range = marked_columns(browser);
-    uint64_t start = timeline->start + range.first * timeline->step;
-    uint64_t end = MIN(timeline->start + (range.last + 1) * timeline->step, view->history_end);
+    struct time_range range = marked_time(browser);
     browser->anchor = 0;
-    trail_add_range(browser, (struct window){end, MAX(end - MIN(start, end), 1)});
+    trail_add_range(browser, (struct window){range.end, MAX(range.end - range.start, 1)});
     browser_say(
         browser, STYLE_PLAIN, "Every view now shows this range; %s is the tree, %s undoes it.",
         browser_key(browser, ACTION_VIEW_TREE).text, browser_key(browser, ACTION_BACK).text);
@@ -91,21 +95,10 @@ static void click_strip(struct browser *browser, size_t left_edge)
     mark(browser);
 }
 
-/* A row's heat, with that of the last column over the part of it that has passed. */
-static float *heat_of(const struct view *view, size_t row)
-{
-    const struct timeline *timeline = view->timeline;
-    uint32_t last = timeline->column_count - 1;
-    float *heat = xmemdup(timeline_lane(timeline, row), timeline->column_count * sizeof *heat);
-    uint64_t passed = view->history_end - timeline->start - last * timeline->step;
-    heat[last] *= (float)timeline->step / (float)MAX(passed, 1);
-    return heat;
-}
-
 static void draw_strip(struct browser *browser, struct pen pen, size_t row, float highest)
 {
     const struct timeline *timeline = browser->view->timeline;
-    SCOPED(free) float *heat = heat_of(browser->view, row);
+    const float *heat = timeline_lane(timeline, row);
     struct columns marked = marked_columns(browser);
     int start = pen.x;
     for (uint32_t column = 0; column < timeline->column_count; column++) {
@@ -159,22 +152,27 @@ static void describe_marked(struct browser *browser, struct pen pen)
     struct columns marked = marked_columns(browser);
     double sum = 0;
     for (uint32_t column = marked.first; column <= marked.last; column++)
-        sum += timeline_lane(timeline, browser->list.selected)[column];
-    uint64_t start = timeline->start + marked.first * timeline->step;
-    uint64_t end = MIN(timeline->start + (marked.last + 1) * timeline->step, view->history_end);
-    double rate = sum * (double)timeline->step / (double)MAX(end - MIN(start, end), 1);
+        sum += timeline_lane(timeline, browser->list.selected)[column] *
+               (double)(timeline_column_start(timeline, column + 1) -
+                        timeline_column_start(timeline, column));
+    struct time_range range = marked_time(browser);
+    double rate = sum / (double)MAX(range.end - range.start, 1);
     /* The history ends at an odd time, which is shown no finer than the columns are. */
     uint64_t grain = 1;
     while (timeline->step / grain % 10 == 0)
         grain *= 10;
-    pen_printf(&pen, STYLE_STRONG, " %s to %s", time_text(start).text,
-               time_text(end + grain / 2 - (end + grain / 2) % grain).text);
+    pen_printf(&pen, STYLE_STRONG, " %s to %s", time_text(range.start).text,
+               time_text((range.end + grain / 2) / grain * grain).text);
     if (strcmp(view_unit(view), "ns") == 0)
         pen_printf(&pen, STYLE_PLAIN, "  %.2f %s", rate / 1e9, clocks_busy_unit(view));
     else
         pen_printf(&pen, STYLE_PLAIN, "  %s/s",
                    unit_amount((uint64_t)fmin(rate, 1e19), view_unit(view)).text);
-    pen_printf(&pen, STYLE_FAINT, " in %s", rows_selected(browser)->label);
+    const struct row *row = rows_selected(browser);
+    pen_text(&pen, STYLE_FAINT, " in ");
+    if (row->key_count && sort_keys[row->keys[0].key].traits & KEY_IS_NUMBER)
+        pen_printf(&pen, STYLE_FAINT, "%s ", sort_keys[row->keys[0].key].name);
+    pen_text(&pen, STYLE_FAINT, row->label);
 }
 
 static void draw_lane(struct browser *browser, struct area line, size_t index)
@@ -218,8 +216,8 @@ static void draw(struct browser *browser, struct area area)
     struct area foot = area_take_bottom(&area, 1);
     struct pen all = begin_line(browser, &area, "", "All");
     all.end = MIN(all.end, all.x + (int)timeline->column_count);
-    SCOPED(free) float *heat = heat_of(view, view->rows.count);
-    pen_sparkline(&all, STYLE_BAR, heat, timeline->column_count, 0);
+    pen_sparkline(&all, STYLE_BAR, timeline_lane(timeline, view->rows.count),
+                  timeline->column_count, 0);
     draw_labels(timeline, begin_line(browser, &area, "", ""));
     draw_ruler(browser,
                begin_line(browser, &area, "Window", sort_keys[view->keys.keys[0]].heading));
@@ -242,16 +240,6 @@ static enum sort_key next_lanes(const struct view *view)
     return lane_keys[next];
 }
 
-static void go_to_peak(struct browser *browser)
-{
-    const struct timeline *timeline = browser->view->timeline;
-    const float *heat = timeline_lane(timeline, browser->list.selected);
-    uint32_t peak = 0;
-    for (uint32_t column = 0; column < timeline->column_count; column++)
-        peak = heat[column] > heat[peak] ? column : peak;
-    move_cursor(browser, peak);
-}
-
 static void act(struct browser *browser, enum action action)
 {
     if (!browser->view->rows.count)
@@ -259,7 +247,7 @@ static void act(struct browser *browser, enum action action)
     if (action == ACTION_LEFT || action == ACTION_RIGHT) {
         move_cursor(browser, (long)cursor_column(browser) + (action == ACTION_LEFT ? -1 : 1));
     } else if (action == ACTION_HOT_PATH) {
-        go_to_peak(browser);
+        move_cursor(browser, timeline_peak(browser->view->timeline, browser->list.selected));
     } else if (action == ACTION_DRILL) {
         mark(browser);
     } else if (action == ACTION_VARY) {
