@@ -19,6 +19,7 @@ void image_pool_init(struct image_pool *pool)
 
 void image_pool_deinit(struct image_pool *pool)
 {
+    block_cache_deinit(&pool->cache);
     VEC_FREE(&pool->open);
 }
 
@@ -64,6 +65,7 @@ struct image *image_from_fd(struct image_pool *pool, int fd, const char *path)
     struct image *image = xmalloc(sizeof *image);
     *image = (struct image){
         .size = (uint64_t)status.st_size, .path = xstrdup(path), .status = status, .pool = pool};
+    image->serial = ++pool->last_serial;
     hold(image, fd);
     return image;
 }

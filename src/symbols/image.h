@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "symbols/block_cache.h"
 
 #include <stdbool.h>
 #include <sys/stat.h>
@@ -13,6 +14,8 @@ struct image_pool {
     VEC(struct image *) open;
     size_t limit;
     uint64_t clock;
+    uint32_t last_serial;
+    struct block_cache cache;
 };
 
 struct image {
@@ -23,6 +26,7 @@ struct image {
     struct stat status;
     struct image_pool *pool;
     uint64_t last_use;
+    uint32_t serial; /* no two files of a pool have the same */
 };
 
 void image_pool_init(struct image_pool *pool);

@@ -51,7 +51,8 @@ TEST(a_cursor_never_passes_its_end)
     assert_int_equal(cursor_sleb(&cursor), -1);
     assert_int_equal(cursor_uleb(&cursor), 624485);
     assert_true(cursor_slice(cursor, 1, UINT64_MAX).failed);
-    assert_null(cursor_take_array(&(struct cursor){cursor.at, cursor.left}, UINT64_C(1) << 61, 8));
+    struct cursor other = cursor_over("12345678", 8);
+    assert_null(cursor_take_array(&other, UINT64_C(1) << 61, 8));
     assert_string_equal(cursor_string(&cursor), "");
     assert_true(cursor.failed);
 }

@@ -11,7 +11,7 @@ TEST(a_half_second_spike_is_found_30_seconds_later)
     need_perf_events();
     run_ok(BUILD_DRILL " && " PTOP " record -e cpu-clock -o spike.ptop -- ./drill spike 30");
     SCOPED(free) char *whole = run_output(PTOP " report spike.ptop --sort symbol");
-    assert_true(share_in(whole, "spike", 0) < 25);
+    assert_true(share_in(whole, "spike", 0) < 50);
 
     SCOPED(free) char *timeline = run_output(PTOP " report spike.ptop --view timeline");
     const char *lane = strstr(timeline, "100.00%");

@@ -126,7 +126,7 @@ TEST(events_side_by_side_give_each_row_its_ratios)
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         VEC_PUSH(&store->events, {store_string(store, names[i]), store_string(store, "events")});
     static const uint64_t periods[] = {1000, 2500, 400, 20, 7};
-    for (uint16_t i = 0; i < ARRAY_LENGTH(periods); i++) {
+    for (uint16_t i = 0; i < (uint16_t)ARRAY_LENGTH(periods); i++) {
         add_samples(store, "t;busy", i + 1, 100, periods[i]);
         add_samples(store, "t;rare", i + 1, BESIDE_LEAST_SAMPLES - 1, 10);
     }

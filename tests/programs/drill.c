@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define APART __attribute__((noinline, noclone))
+#define APART __attribute__((noinline, used))
 
 /* One chain of multiplications in a register: a step takes the same time wherever the loop stands,
  * on any processor. A loop through memory does not. */

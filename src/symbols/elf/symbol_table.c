@@ -86,9 +86,9 @@ bool symbol_source_name(const struct symbol_source *source, uint64_t name, char 
     size_t most = MIN(source->names_size - name, (uint64_t)MAX_NAME_SIZE - 1);
     struct image *image = source->file->image;
     uint64_t offset = source->names_offset + name;
-    size_t got = image_read_some(image, offset, out, MIN(most, (size_t)USUAL_NAME_SIZE));
+    size_t got = block_cache_read(image, offset, out, MIN(most, (size_t)USUAL_NAME_SIZE));
     if (!memchr(out, '\0', got))
-        got = image_read_some(image, offset, out, most);
+        got = block_cache_read(image, offset, out, most);
     out[got] = '\0';
     return out[0] && (got == MAX_NAME_SIZE - 1 || strlen(out) < got);
 }

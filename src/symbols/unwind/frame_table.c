@@ -65,7 +65,7 @@ static size_t read_section(const struct frame_table *table, uint64_t offset, voi
         return 0;
     size = MIN(size, table->size - offset);
     if (!table->content)
-        return image_read_some(table->file->image, table->offset + offset, out, size);
+        return block_cache_read(table->file->image, table->offset + offset, out, size);
     memcpy(out, table->content + offset, size);
     return size;
 }
