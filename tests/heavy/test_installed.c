@@ -94,6 +94,9 @@ TEST(zsh_completes)
         tty_type(tty, "\t");
         tty_await(tty, completions[i].completed);
         assert_lacks(tty_text(tty), "_arguments");
+        /* An interactive shell ignores SIGTERM. Ctrl-U clears the line. */
+        tty_type(tty, "\025exit 0" ENTER);
+        assert_int_equal(tty_finish(tty), 0);
     }
 }
 

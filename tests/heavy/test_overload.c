@@ -53,7 +53,7 @@ TEST(among_2000_short_processes_a_second)
     save_at_the_end(tty);
     assert_shares_are_named();
     STACKS stacks = run_output(PTOP " report saved.ptop --format folded --filter '!comm:=shares'");
-    assert_share(stacks, "^storm;", 95);
+    assert_share(stacks, "^storm(;|$)", 95);
 }
 
 TEST(among_5000_threads_with_1024_files)
