@@ -85,7 +85,7 @@ TEST(fish_completes)
 
 TEST(zsh_completes)
 {
-    run_ok("mkdir functions && " PTOP " generate zsh >functions/_ptop");
+    run_ok("mkdir functions && touch shares && " PTOP " generate zsh >functions/_ptop");
     write_file(".zshrc", "fpath+=~/functions; autoload compinit; compinit -u; PS1='ready> '\n");
     for (size_t i = 0; i < ARRAY_LENGTH(completions); i++) {
         TTY tty = tty_start(100, 30, "env PATH=" BUILD_DIR ":$PATH zsh");
