@@ -4,7 +4,10 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+enum { LARGE = 4 << 20 };
 
 void out_of_memory(void)
 {
@@ -23,12 +26,31 @@ static void *checked(void *block)
  * the whole block, since the kernel cannot move a mapping that it has split. */
 static void *advised(void *block, size_t size)
 {
-    enum { LARGE = 4 << 20 };
     if (size >= LARGE) {
         size_t lead = (uintptr_t)block % (size_t)getpagesize();
         madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
     }
     return block;
+}
+
+/* Grows the heap once, by address space only, and asks for huge pages there. */
+void memory_expect_bulk(void)
+{
+#ifdef M_TOP_PAD
+    enum { RESERVE = 128 << 20, USUAL_PAD = 128 << 10 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
+        return;
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, LARGE);
+    mallopt(M_TRIM_THRESHOLD, 2 * RESERVE);
+    mallopt(M_TOP_PAD, RESERVE);
+    char *start = sbrk(0);
+    void *volatile trigger = malloc(LARGE / 2);
+    madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+    free(trigger);
+    mallopt(M_TOP_PAD, USUAL_PAD);
+#endif
 }
 
 void *xmalloc(size_t size)

@@ -24,6 +24,9 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF_LIKE(1, 2) char *xasprintf(const char *format, ...);
 _Noreturn void out_of_memory(void);
+/* For a program that will load much and free little: it trades a few megabytes for far fewer page
+ * faults. Call it before any thread starts. */
+void memory_expect_bulk(void);
 
 /* `SCOPED(free) char *text = ...` releases the variable when it leaves scope.
  * DEFINE_SCOPED(release, type) makes SCOPED(release) work for a pointer type,

@@ -36,6 +36,10 @@ static size_t clean_prefix_length(const char *text, size_t length)
 {
     size_t at = 0;
     while (at < length) {
+        if (text[at] >= ' ' && text[at] <= '~') {
+            at++;
+            continue;
+        }
         uint32_t code_point;
         size_t size = text_decode(text + at, length - at, &code_point);
         if (!size || !is_harmless(code_point))

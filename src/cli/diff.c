@@ -98,6 +98,7 @@ static struct error *compare(struct settings *settings, int argc, char **argv)
 static int run(int argc, char **argv)
 {
     struct settings settings = {COMBINE_AS_DIFF, .fail_above = -1};
+    memory_expect_bulk();
     struct error *error = compare(&settings, argc, argv);
     query_settings_deinit(&settings.query);
     return error ? error_print(error) : EXIT_SUCCESS;

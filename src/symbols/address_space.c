@@ -79,15 +79,12 @@ static struct mapping_list *own_mappings(struct address_space *space)
 
 size_t mapping_list_first_after(const struct mapping_list *list, uint64_t address)
 {
-    size_t low = 0, high = list->all.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->all.items[middle].start + list->all.items[middle].size > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    if (!list->all.count)
+        return 0;
+    const struct mapping *low = list->all.items;
+    for (size_t left = list->all.count; left > 1; left -= left / 2)
+        low += low[left / 2].start <= address ? left / 2 : 0;
+    return (size_t)(low - list->all.items) + (low->start + low->size <= address);
 }
 
 static void insert(struct address_space *space, struct mapping added)

@@ -277,6 +277,7 @@ static int run(int argc, char **argv)
 {
     SCOPED_VALUE(report_settings_deinit) struct report_settings settings;
     report_settings_init(&settings);
+    memory_expect_bulk();
     struct error *error = report(&settings, argc, argv);
     return error ? error_print(error) : EXIT_SUCCESS;
 }

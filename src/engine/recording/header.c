@@ -260,6 +260,13 @@ static void update_event(struct header *header, struct cursor *in)
         event->cpu_map = keep(header, *in);
 }
 
+bool header_wants_record(uint32_t type)
+{
+    return type == TOOL_RECORD_ATTR || type == TOOL_RECORD_FEATURE ||
+           type == TOOL_RECORD_EVENT_TYPE || type == TOOL_RECORD_EVENT_UPDATE ||
+           type == TOOL_RECORD_BUILD_ID;
+}
+
 bool header_take_record(struct header *header, const void *bytes, size_t size)
 {
     if (header->arena.bytes + header->build_ids.size > 2 * (size_t)HEADER_MAX_FEATURE_BYTES)

@@ -53,7 +53,9 @@ bool header_has_magic(const void *bytes, size_t size);
 struct error *header_identify(struct header *header, struct cursor start, const char *name);
 /* Reads the header of a regular file that is not in the pipe layout. */
 struct error *header_read(struct header *header, int fd, const char *name);
-/* Takes in one of perf's own records, if it belongs to the header. False if it is malformed. */
+/* Whether one of perf's own records belongs to the header. */
+bool header_wants_record(uint32_t type);
+/* Takes in such a record. False if it is malformed. */
 bool header_take_record(struct header *header, const void *bytes, size_t size);
 
 /* The index of the event with this id, or -1. */

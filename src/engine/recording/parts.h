@@ -2,10 +2,11 @@
 #pragma once
 
 #include "engine/recording/loader.h"
-#include "engine/recording/reader.h"
+#include "engine/recording/read_ahead.h"
 
 struct recording {
     struct source source;
+    struct read_ahead *ahead; /* while it has the reader, or NULL */
     struct reader reader;
     struct recording_options options;
     struct loader loader;

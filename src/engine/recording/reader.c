@@ -101,9 +101,23 @@ static void take_tool_record(struct reader *reader, const uint8_t *bytes,
             buffer_add(&reader->stat_records, bytes, record.size);
         else
             reader->counts.malformed++;
-    } else if (!header_take_record(&reader->header, bytes, record.size)) {
-        reader->counts.malformed++;
+    } else if (header_wants_record(record.type)) {
+        reader->header_record = bytes;
     }
+}
+
+static struct perf_event_header start_of(const uint8_t *bytes)
+{
+    struct perf_event_header start;
+    memcpy(&start, bytes, sizeof start);
+    return start;
+}
+
+void reader_update_header(struct reader *reader)
+{
+    const uint8_t *bytes = TAKE(reader->header_record);
+    if (bytes && !header_take_record(&reader->header, bytes, start_of(bytes).size))
+        reader->counts.malformed++;
 }
 
 /* Reads one record, and returns whether there was one. */
@@ -170,7 +184,7 @@ static void drop_used(struct reader *reader)
     reader->released = 0;
 }
 
-static enum reader_step read_on(struct reader *reader)
+enum reader_step reader_read_on(struct reader *reader)
 {
     drop_used(reader);
     struct stream *stream = hindmost_stream(reader);
@@ -180,31 +194,43 @@ static enum reader_step read_on(struct reader *reader)
     }
     size_t taken = 0, most_held = reader->pool.held + 4;
     while (taken < RECORDS_A_STEP && reader->pool.held < most_held && !reader->ready &&
-           take_record(reader, stream))
+           !reader->header_record && take_record(reader, stream))
         taken++;
     if (!reader->ready)
         bound_queue(reader);
     return taken || reader->ready || stream->state != STREAM_OPEN ? READER_BUSY : READER_WAITS;
 }
 
-enum reader_step reader_next(struct reader *reader, struct record *record)
+struct due_record reader_take_due(struct reader *reader)
 {
     enum { AHEAD = 8 };
-    if (reader->next == reader->ready)
-        return read_on(reader);
     if (reader->next + AHEAD < reader->ready)
         __builtin_prefetch(reader->queue.items[reader->next + AHEAD].value);
     const uint8_t *bytes = reader->queue.items[reader->next++].value;
-    struct perf_event_header start;
-    memcpy(&start, bytes, sizeof start);
-    int event = event_of(&reader->header, bytes, start);
-    if (event < 0 ||
-        !record_decode(&reader->header.events.items[event].attr, bytes, start.size, record)) {
-        reader->counts.malformed++;
-        return READER_BUSY;
+    struct perf_event_header start = start_of(bytes);
+    return (struct due_record){bytes, start.size, event_of(&reader->header, bytes, start)};
+}
+
+bool due_record_decode(struct due_record due, const struct header *header, struct record *record)
+{
+    if (due.event < 0 ||
+        !record_decode(&header->events.items[due.event].attr, due.bytes, due.size, record))
+        return false;
+    record->event = (uint16_t)due.event;
+    return true;
+}
+
+enum reader_step reader_next(struct reader *reader, struct record *record)
+{
+    if (!reader_has_due(reader)) {
+        enum reader_step step = reader_read_on(reader);
+        reader_update_header(reader);
+        return step;
     }
-    record->event = (uint16_t)event;
-    return READER_RECORD;
+    if (due_record_decode(reader_take_due(reader), &reader->header, record))
+        return READER_RECORD;
+    reader->counts.malformed++;
+    return READER_BUSY;
 }
 
 static void add_stream(struct reader *reader, int fd, bool is_file, uint64_t offset, uint64_t size)
@@ -220,6 +246,7 @@ static struct error *read_pipe_header(struct reader *reader)
     while (stream->state == STREAM_OPEN && !reader->queue.count && !reader->stat_records.size) {
         if (!take_record(reader, stream) && stream->state == STREAM_OPEN)
             poll(&(struct pollfd){stream->fd, POLLIN}, 1, -1);
+        reader_update_header(reader);
         if (!reader->queue.count)
             drop_used(reader);
     }

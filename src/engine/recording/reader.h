@@ -29,6 +29,7 @@ struct reader {
     uint64_t released;     /* the time up to which they are */
     uint64_t round_latest; /* the latest time before the last FINISHED_ROUND */
     bool has_rounds, at_round_end;
+    const uint8_t *header_record; /* reading waits until reader_update_header has taken it */
 };
 
 /* Opens a file, a pipe, or a directory of `perf record --threads`, and reads its header, for which
@@ -47,6 +48,23 @@ enum reader_step {
 enum reader_step reader_next(struct reader *reader, struct record *record);
 /* Makes all that was read due, without waiting for records that may belong before it. */
 void reader_flush(struct reader *reader);
+
+/* The parts of reader_next, for a caller that runs them on two threads. */
+struct due_record {
+    const uint8_t *bytes;
+    uint16_t size;
+    int event; /* or -1 */
+};
+static inline bool reader_has_due(const struct reader *reader)
+{
+    return reader->next < reader->ready;
+}
+struct due_record reader_take_due(struct reader *reader);
+/* False if it is malformed. */
+bool due_record_decode(struct due_record due, const struct header *header, struct record *record);
+/* When none is due. It gives no READER_RECORD. */
+enum reader_step reader_read_on(struct reader *reader);
+void reader_update_header(struct reader *reader);
 
 /* From 0 to 1, or -1 for a pipe. */
 double reader_progress(const struct reader *reader);

@@ -7,7 +7,7 @@
 #include "model/history.h"
 #include "symbols/recording.h"
 
-enum { MOST_SLICES = 256, STEPS_BETWEEN_CLOCKS = 512 };
+enum { MOST_SLICES = 256, STEPS_BETWEEN_CLOCKS = 512, LEAST_BYTES_TO_READ_AHEAD = 1 << 20 };
 static const uint64_t PUMP_TIME = 20 * NS_PER_MS;
 /* A stream that has been quiet for this long has sent all that belongs before what it has sent. */
 static const uint64_t QUIET_TIME = 250 * NS_PER_MS;
@@ -22,6 +22,8 @@ struct error *recording_open(int fd, const char *name, struct cursor taken, stru
 
 void recording_destroy(struct recording *recording)
 {
+    if (recording->ahead)
+        read_ahead_destroy(recording->ahead);
     loader_deinit(&recording->loader);
     reader_deinit(&recording->reader);
     free(recording);
@@ -109,6 +111,8 @@ static struct error *start(struct source *source, struct engine_status *status)
     source->converter->store->slice_length =
         recording->options.is_timeless ? UINT64_C(1) << 61 : 10 * NS_PER_MS;
     status->progress = reader_progress(&recording->reader);
+    if (recording->reader.total_bytes >= LEAST_BYTES_TO_READ_AHEAD)
+        recording->ahead = read_ahead_create(&recording->reader);
     return NULL;
 }
 
@@ -118,7 +122,8 @@ static enum reader_step read_until(struct recording *recording, uint64_t deadlin
     struct store *store = recording->source.converter->store;
     for (unsigned steps = 1;; steps++) {
         struct record record;
-        enum reader_step step = reader_next(&recording->reader, &record);
+        enum reader_step step = recording->ahead ? read_ahead_next(recording->ahead, &record)
+                                                 : reader_next(&recording->reader, &record);
         if (step == READER_RECORD)
             loader_take(&recording->loader, &record);
         else if (step != READER_BUSY)
@@ -142,14 +147,15 @@ static void pump(struct source *source, struct engine_status *status)
     recording->waits_since = step == READER_WAITS ? clock_now() : 0;
     recording->has_ended = step == READER_ENDED;
     status->collecting = !recording->has_ended;
-    status->progress = reader_progress(&recording->reader);
+    status->progress = recording->ahead ? read_ahead_progress(recording->ahead)
+                                        : reader_progress(&recording->reader);
 }
 
 static void take_queue(struct recording *recording)
 {
     struct reader *reader = &recording->reader;
     reader_flush(reader);
-    for (struct record record; reader->next < reader->ready;)
+    for (struct record record; reader_has_due(reader);)
         if (reader_next(reader, &record) == READER_RECORD)
             loader_take(&recording->loader, &record);
 }
@@ -205,6 +211,11 @@ static void stop(struct source *source, struct engine_status *status)
     struct recording *recording = recording_of(source);
     struct loader *loader = &recording->loader;
     struct store *store = source->converter->store;
+    if (recording->ahead) {
+        read_ahead_stop(recording->ahead);
+        read_until(recording, UINT64_MAX);
+        read_ahead_destroy(TAKE(recording->ahead));
+    }
     take_queue(recording);
     loader_finish(loader);
     store_seal(store, converter_time(source->converter, loader->latest));

@@ -23,15 +23,24 @@ void block_pool_deinit(struct block_pool *pool)
     *pool = (struct block_pool){0};
 }
 
+static void move_first(struct block **from, struct block **to)
+{
+    struct block *block = *from;
+    *from = block->next;
+    block->next = *to;
+    *to = block;
+}
+
+void block_pool_recycle(struct block_pool *pool, struct block *blocks)
+{
+    while (blocks)
+        move_first(&blocks, &pool->spare);
+}
+
 void block_pool_release(struct block_pool *pool, uint64_t time)
 {
-    while (pool->oldest && pool->oldest->latest <= time) {
-        struct block *block = pool->oldest;
-        pool->oldest = block->next;
-        block->next = pool->spare;
-        pool->spare = block;
-        pool->held--;
-    }
+    for (; pool->oldest && pool->oldest->latest <= time; pool->held--)
+        move_first(&pool->oldest, pool->keeps_released ? &pool->released : &pool->spare);
 }
 
 static void hold(struct block_pool *pool, struct block *block)

@@ -21,6 +21,8 @@ struct block {
 struct block_pool {
     struct block *oldest, *newest; /* those that are full and still in use */
     struct block *spare;
+    bool keeps_released; /* they go into this list, since another thread may still read them */
+    struct block *released;
     size_t held;     /* the length of the first list */
     uint64_t latest; /* the reader keeps this at the latest time that it has seen */
 };
@@ -28,6 +30,8 @@ struct block_pool {
 void block_pool_deinit(struct block_pool *pool);
 /* Every record up to `time` has been used. */
 void block_pool_release(struct block_pool *pool, uint64_t time);
+/* Makes a list of released blocks spare. */
+void block_pool_recycle(struct block_pool *pool, struct block *blocks);
 
 /* Bytes on their way to becoming records. */
 struct lane {

@@ -18,26 +18,39 @@ static bool marks_an_end(const char *name)
     return name[0] == '_' && (!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
 }
 
+/* Several times quicker than strtoull, which would be most of the cost of the list. */
+static uint64_t take_hex(char **text)
+{
+    uint64_t value = 0;
+    for (unsigned char digit; isxdigit(digit = (unsigned char)**text); ++*text)
+        value = value << 4 | (unsigned)((digit & 15) + 9 * (digit >> 6));
+    return value;
+}
+
 /* "ADDRESS TYPE NAME", and for a module "\t[MODULE]" */
 static void add_line(struct kallsyms *kallsyms, char *line, bool of_data)
 {
-    char *rest;
-    uint64_t address = strtoull(line, &rest, 16);
+    char *rest = line;
+    uint64_t address = take_hex(&rest);
     if (!address || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
         return;
-    char type = rest[1], *name = rest + 3, *module = name + strcspn(name, "\t\r ");
-    if (*module)
+    /* Padding before each function has a symbol too, and would double the table. */
+    char type = rest[1], *name = rest + 3;
+    if (strncmp(name, "__pfx_", 6) == 0)
+        return;
+    char *module = name + strcspn(name, "\t\r ");
+    if (*module) {
         *module++ = '\0';
-    module += strspn(module, "\t [");
-    module[strcspn(module, "]\r")] = '\0';
+        module += strspn(module, "\t [");
+        module[strcspn(module, "]\r")] = '\0';
+    }
     if (name[0] == '_' && !*module) {
         kallsyms->text = !strcmp(name, "_text") ? address : kallsyms->text;
         kallsyms->stext = !strcmp(name, "_stext") ? address : kallsyms->stext;
         kallsyms->etext = !strcmp(name, "_etext") ? address : kallsyms->etext;
     }
-    /* Padding before each function has a symbol too, and would double the table. */
     if (!strchr(of_data ? "bBdDrR" : "tTwW", type) || name[0] == '$' ||
-        text_after(name, "__pfx_") || kallsyms->symbols.count == MAX_SYMBOLS)
+        kallsyms->symbols.count == MAX_SYMBOLS)
         return;
     VEC_PUSH(&kallsyms->symbols, (struct span){address, 0, (uint32_t)kallsyms->names.size});
     buffer_add_char(&kallsyms->names, type);
