@@ -1,9 +1,10 @@
 /* Sums the samples of a recording whose times will not be asked for, and stores each sum once.
  *
- * Storing a sample takes three cache misses, one after another. Here it takes two, and those of a
- * whole batch overlap. Detail that will not be shown is dropped first, which keeps the sums few.
- * Samples count as alike if their 64-bit hashes are, as the rows of a view do: among a million
- * different ones, two meet once in 30 million loads. */
+ * Storing a sample takes three cache misses, one after another. Here samples go by in large
+ * batches, so the misses overlap, and new code is looked up in the order of its addresses. Detail
+ * that will not be shown is dropped first, which keeps the sums few. Samples count as alike if
+ * their 64-bit hashes are, as the rows of a view do: among a million different ones, two meet once
+ * in 30 million loads. */
 #pragma once
 
 #include "engine/records/converter.h"
