@@ -42,7 +42,7 @@ void memory_expect_bulk(void)
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
         return;
     mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, LARGE);
+    mallopt(M_MMAP_THRESHOLD, RESERVE / 8);
     mallopt(M_TRIM_THRESHOLD, 2 * RESERVE);
     mallopt(M_TOP_PAD, RESERVE);
     char *start = sbrk(0);

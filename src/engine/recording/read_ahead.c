@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { BATCHES = 16, BATCH_BYTES = 512 << 10, CACHE_LINE = 64 };
+enum { BATCHES = 8, BATCH_BYTES = 512 << 10, CACHE_LINE = 64 };
 static const uint64_t LONGEST_WAIT = 20 * NS_PER_MS;
 
 struct batch {

@@ -330,6 +330,12 @@ struct error *reader_init(struct reader *reader, int fd, const char *name, struc
     return open_directory(reader, directory);
 }
 
+void reader_finish(struct reader *reader)
+{
+    block_pool_deinit(&reader->pool);
+    VEC_FREE(&reader->queue);
+}
+
 void reader_deinit(struct reader *reader)
 {
     header_deinit(&reader->header);
@@ -338,8 +344,7 @@ void reader_deinit(struct reader *reader)
         stream_deinit(stream);
     VEC_FREE(&reader->streams);
     buffer_deinit(&reader->stat_records);
-    block_pool_deinit(&reader->pool);
-    VEC_FREE(&reader->queue);
+    reader_finish(reader);
 }
 
 double reader_progress(const struct reader *reader)

@@ -48,6 +48,8 @@ enum reader_step {
 enum reader_step reader_next(struct reader *reader, struct record *record);
 /* Makes all that was read due, without waiting for records that may belong before it. */
 void reader_flush(struct reader *reader);
+/* Frees what only reading needs. No record may be asked for afterwards. */
+void reader_finish(struct reader *reader);
 
 /* The parts of reader_next, for a caller that runs them on two threads. */
 struct due_record {

@@ -217,6 +217,7 @@ static void stop(struct source *source, struct engine_status *status)
         read_ahead_destroy(TAKE(recording->ahead));
     }
     take_queue(recording);
+    reader_finish(&recording->reader);
     loader_finish(loader);
     store_seal(store, converter_time(source->converter, loader->latest));
 
