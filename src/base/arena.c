@@ -38,7 +38,7 @@ void *arena_alloc(struct arena *arena, size_t size)
 
 char *arena_strndup(struct arena *arena, const char *text, size_t length)
 {
-    return memcpy(arena_alloc(arena, length + 1), text, length);
+    return memcpy(arena_alloc(arena, length + 1), length ? text : "", length);
 }
 
 char *arena_strdup(struct arena *arena, const char *text)

@@ -21,11 +21,10 @@ static inline struct cursor cursor_over(const void *bytes, size_t size)
 
 static inline void cursor_fail(struct cursor *cursor)
 {
-    cursor->left = 0;
-    cursor->failed = true;
+    *cursor = (struct cursor){.failed = true};
 }
 
-/* Steps over `size` bytes and returns where they are, or NULL on failure. */
+/* Steps over `size` bytes and returns where they are, or NULL on this or an earlier failure. */
 static inline const void *cursor_take(struct cursor *cursor, uint64_t size)
 {
     if (__builtin_expect(size > cursor->left, 0)) {

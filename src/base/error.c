@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -73,6 +74,8 @@ struct error *error_hint(struct error *error, const char *format, ...)
 
 int error_print(struct error *error)
 {
+    if (error->errnum == EMFILE && !strstr(error->message, "ulimit"))
+        error_hint(error, "raise 'ulimit -n'");
     const char *prefix = "ptop: ";
     for (char *rest = error->message; rest; prefix = "      ") {
         SCOPED(free) char *line = text_clean(strsep(&rest, "\n"));

@@ -1,5 +1,8 @@
 #include "base/file.h"
 
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/number.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -7,6 +10,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,7 +41,9 @@ int file_open_regular(int directory_fd, const char *path, int flags)
 
 struct error *file_read_fd(int fd, const char *name, size_t limit, struct buffer *out)
 {
-    for (size_t total = 0; total <= limit;) {
+    struct stat status;
+    bool is_regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    for (size_t total = 0; total <= limit && !(is_regular && (size_t)status.st_size > limit);) {
         size_t start = out->size, room = MIN(total + 4096, (size_t)1 << 20);
         ssize_t got = read(fd, buffer_extend(out, room), room);
         buffer_truncate(out, start + (size_t)MAX(got, 0));
@@ -86,46 +92,143 @@ bool file_write_all(int fd, const void *bytes, size_t size)
     return true;
 }
 
-static bool is_stdout(const char *path)
+bool file_raise_limit(void)
 {
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= limit.rlim_max)
+        return false;
+    limit.rlim_cur = limit.rlim_max;
+    return setrlimit(RLIMIT_NOFILE, &limit) == 0;
+}
+
+struct error *file_require_descriptors(int count)
+{
+    if (!count)
+        return NULL;
+    SCOPED(close) int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd >= 0 || errno != EMFILE)
+        return file_require_descriptors(count - 1);
+    return file_raise_limit() ? file_require_descriptors(count)
+                              : error_errno(EMFILE, "no descriptors are left to read names with");
+}
+
+/* The descriptor of this process that `path` stands for, or -1. */
+static int descriptor_named(const char *path)
+{
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    const char *digits = text_after(path, "/dev/fd/");
+    digits = digits ? digits : text_after(path, "/proc/self/fd/");
+    uint64_t number;
+    return digits && number_parse(digits, &number) && number <= INT_MAX ? (int)number : -1;
 }
 
 static bool is_special(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+    return descriptor_named(path) < 0 && stat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
+           !S_ISDIR(status.st_mode);
 }
 
 static struct error *cannot_write(int errnum, const char *path)
 {
-    return error_hint(error_errno(errnum, "cannot write %s", is_stdout(path) ? "to stdout" : path),
+    bool is_stdout = descriptor_named(path) == STDOUT_FILENO;
+    struct error *error = error_errno(errnum, "cannot write %s", is_stdout ? "to stdout" : path);
+    if (errnum == EMFILE)
+        return error;
+    return error_hint(error,
                       "choose a file in a folder that exists, has room and is yours to write");
+}
+
+static bool is_trusted(uid_t user)
+{
+    const char *before_sudo = getenv("SUDO_UID");
+    uint64_t number;
+    return user == 0 || user == geteuid() ||
+           (before_sudo && number_parse(before_sudo, &number) && user == number);
+}
+
+static struct error *check_in_place(const char *path, bool *is_link)
+{
+    struct stat entry, target;
+    *is_link = false;
+    if (lstat(path, &entry) != 0)
+        return NULL;
+    *is_link = S_ISLNK(entry.st_mode);
+    if ((*is_link || S_ISFIFO(entry.st_mode)) && !is_trusted(entry.st_uid))
+        return error_new("%s is another user's %s; remove it, or choose another file", path,
+                         *is_link ? "link" : "FIFO");
+    if (stat(path, &target) == 0 && S_ISBLK(target.st_mode))
+        return error_new("%s is a disk; choose a file", path);
+    return NULL;
+}
+
+struct error *file_open_in_place(const char *path, int flags, int *fd)
+{
+    bool is_link;
+    TRY(check_in_place(path, &is_link));
+    *fd = open(path, flags | O_WRONLY | O_CLOEXEC | O_NOCTTY | (is_link ? 0 : O_NOFOLLOW), 0666);
+    return *fd < 0 ? cannot_write(errno, path) : NULL;
+}
+
+static char *name_beside(const char *path, const char *name)
+{
+    return xasprintf("%.*s%s", (int)(text_base_name(path) - path), path, name);
+}
+
+/* A file with no name leaves nothing behind if ptop is killed, but not all file systems have those,
+ * and it takes /proc to name one later. */
+static int open_temporary(const char *path, char **temporary)
+{
+    SCOPED(free) char *folder = name_beside(path, ".");
+    int fd = access("/proc/self/fd", F_OK) == 0
+                 ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)
+                 : -1;
+    return fd >= 0 ? fd : mkostemp(*temporary = name_beside(path, ".ptop-XXXXXX"), O_CLOEXEC);
+}
+
+static bool name_temporary(struct output_file *file)
+{
+    SCOPED(free) char *own = xasprintf("/proc/self/fd/%d", fileno(file->stream));
+    while (!file->temporary) {
+        char name[32];
+        snprintf(name, sizeof name, ".ptop-%08x", (uint32_t)hash_number(clock_now()));
+        SCOPED(free) char *temporary = name_beside(file->path, name);
+        if (linkat(AT_FDCWD, own, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0)
+            file->temporary = TAKE(temporary);
+        else if (errno != EEXIST)
+            return false;
+    }
+    return true;
 }
 
 struct error *output_file_open(struct output_file *file, const char *path)
 {
     *file = (struct output_file){0};
     struct stat status;
+    int fd = descriptor_named(path);
     if (!*path)
         return error_usage("the name of the output file is empty");
-    if (!is_stdout(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (fd < 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return cannot_write(EISDIR, path);
+    if (fd >= 0 && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        return cannot_write(EBADF, path);
 
     SCOPED(free) char *temporary = NULL;
-    int fd;
-    if (is_stdout(path)) {
+    bool is_direct = fd >= 0 || is_special(path);
+    if (fd >= 0) {
         fflush(stdout);
-        fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    } else if (is_special(path)) {
-        fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+        fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    } else if (is_direct) {
+        TRY(file_open_in_place(path, 0, &fd));
     } else {
-        temporary = xasprintf("%.*s.ptop-XXXXXX", (int)(text_base_name(path) - path), path);
-        fd = mkostemp(temporary, O_CLOEXEC);
+        fd = open_temporary(path, &temporary);
     }
     if (fd < 0)
         return cannot_write(errno, path);
-    *file = (struct output_file){fdopen(fd, "w"), xstrdup(path), TAKE(temporary)};
+    *file = (struct output_file){fdopen(fd, "w"), xstrdup(path), TAKE(temporary), is_direct};
     if (!file->stream)
         out_of_memory();
     return NULL;
@@ -155,9 +258,9 @@ static bool keep_as_old(const char *path)
 struct error *output_file_commit(struct output_file *file, bool keep_old)
 {
     bool done = fflush(file->stream) == 0 && !ferror(file->stream);
-    if (done && file->temporary) {
-        done = fsync(fileno(file->stream)) == 0 && (!keep_old || keep_as_old(file->path)) &&
-               rename(file->temporary, file->path) == 0;
+    if (done && !file->is_direct) {
+        done = fsync(fileno(file->stream)) == 0 && name_temporary(file) &&
+               (!keep_old || keep_as_old(file->path)) && rename(file->temporary, file->path) == 0;
         if (done)
             free(TAKE(file->temporary));
     }
@@ -169,8 +272,9 @@ struct error *output_file_commit(struct output_file *file, bool keep_old)
 struct error *output_file_check(const char *path)
 {
     /* Opening a FIFO would wait for its reader, and closing it would send that reader away. */
-    if (!is_stdout(path) && is_special(path))
-        return access(path, W_OK) == 0 ? NULL : cannot_write(errno, path);
+    if (is_special(path))
+        return access(path, W_OK) == 0 ? check_in_place(path, &(bool){0})
+                                       : cannot_write(errno, path);
     if (strlen(text_base_name(path)) > NAME_MAX)
         return cannot_write(ENAMETOOLONG, path);
     SCOPED_VALUE(output_file_discard) struct output_file file;

@@ -27,12 +27,24 @@ PRINTF_LIKE(1, 2) char *file_read_value(const char *path_format, ...);
 /* Writes all of it, or returns false with errno set. */
 bool file_write_all(int fd, const void *bytes, size_t size);
 
-/* A file that takes the place of `path` whole or not at all, with mode 0600.
- * "-" is stdout. A device or FIFO at `path` is written to directly. */
+/* Descriptors that must stay free, for files that are open only for a moment. */
+enum { FILE_SPARE_DESCRIPTORS = 8 };
+/* Lifts the soft limit on descriptors to the hard one. False if it is there already. */
+bool file_raise_limit(void);
+/* Fails unless `count` more files can be opened, for which it may raise the limit. */
+struct error *file_require_descriptors(int count);
+
+/* Opens `path` for writing where it is, with these further flags. It refuses a disk, and a link or
+ * FIFO of another user's, who could have laid it in wait for root. */
+struct error *file_open_in_place(const char *path, int flags, int *fd);
+
+/* A file that takes the place of `path` whole or not at all, with mode 0600. "-" is stdout. That,
+ * /dev/fd/N, and a device or FIFO at `path` are written to directly. */
 struct output_file {
     FILE *stream;
     char *path;
-    char *temporary; /* NULL when written directly */
+    char *temporary; /* the name that it has meanwhile, if any */
+    bool is_direct;
 };
 
 struct error *output_file_open(struct output_file *file, const char *path);

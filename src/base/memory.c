@@ -11,8 +11,19 @@ enum { LARGE = 4 << 20 };
 
 void out_of_memory(void)
 {
-    fputs("ptop: out of memory; --max-memory bounds the history of a live run\n", stderr);
-    abort();
+    fputs("ptop: out of memory\n      raise 'ulimit -v', or keep less: --time takes a part of a "
+          "recording, and --max-memory bounds a live run\n",
+          stderr);
+    quick_exit(EXIT_FAILURE);
+}
+
+bool memory_has_room(size_t size)
+{
+    enum { FOR_WINDING_UP = 24 << 20 };
+    size += FOR_WINDING_UP;
+    void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, size) == 0;
 }
 
 static void *checked(void *block)

@@ -1,6 +1,7 @@
 /* Allocation that cannot fail, and resources that end with their scope. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@
 #define PRINTF_LIKE(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
-/* When memory runs out these say so and abort, so a size that comes from
+/* When memory runs out these say so and end the program, so a size that comes from
  * outside must be checked against a limit first. Release results with free(). */
 NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
@@ -23,10 +24,15 @@ NEVER_NULL void *xmemdup(const void *bytes, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF_LIKE(1, 2) char *xasprintf(const char *format, ...);
+/* Runs what at_quick_exit was given. */
 _Noreturn void out_of_memory(void);
 /* For a program that will load much and free little: it trades a few megabytes for far fewer page
  * faults. Call it before any thread starts. */
 void memory_expect_bulk(void);
+
+/* Whether `size` more bytes could be had, with enough left over to wind up and save. Only limits
+ * that make allocation fail can be foreseen, such as 'ulimit -v': not the kernel's OOM killer. */
+bool memory_has_room(size_t size);
 
 /* `SCOPED(free) char *text = ...` releases the variable when it leaves scope.
  * DEFINE_SCOPED(release, type) makes SCOPED(release) work for a pointer type,

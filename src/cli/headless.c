@@ -43,8 +43,6 @@ static sigset_t held_signals(void)
 void headless_hold_signals(void)
 {
     sigset_t signals = held_signals();
-    /* A file that passes 'ulimit -f' must fail like any other write. */
-    sigaddset(&signals, SIGXFSZ);
     sigprocmask(SIG_BLOCK, &signals, NULL);
 }
 
@@ -210,6 +208,9 @@ struct error *headless_run(const struct headless_job *job, struct headless_resul
     if (!error)
         error = format_save(job->output.format, job->output.path, job->keep_old, result->store,
                             job->query);
+    if (!error && last.status.lacks_memory)
+        return error_hint(error_new(ENDING_FOR_MEMORY "; what came before is written"),
+                          "raise 'ulimit -v', or lower --max-memory");
     bool is_at_risk = error && last.status.live && error->errnum != EPIPE;
     return is_at_risk ? rescue(error, job, result->store) : error;
 }

@@ -55,6 +55,8 @@ struct error *libraries_load(void)
         void *function = !handle    ? NULL
                          : *version ? dlvsym(handle, name, version)
                                     : dlsym(handle, name);
+        if (!function && !memory_has_room(0))
+            out_of_memory();
         if (!function)
             return error_new("%s; install the package that has %s, or build ptop again", dlerror(),
                              library);

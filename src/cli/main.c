@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,8 +23,18 @@ static const char *command_near(const char *word)
     return *word != '-' && access(word, F_OK) != 0 ? nearest.best : NULL;
 }
 
+/* A file that passes 'ulimit -f' must fail like any other write. */
+static void hold_size_signal(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
 int main(int argc, char **argv)
 {
+    hold_size_signal();
     const char *first = argc > 1 ? argv[1] : "-";
     if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0)
         return puts("ptop " PTOP_VERSION) < 0;

@@ -33,6 +33,7 @@ struct engine {
     uint64_t started, next_refresh, view_cost;
     uint64_t measured_at, measured_cpu;
     struct history_budget budget;
+    size_t store_size; /* of a live one, at the last refresh */
 
     /* Shared, under the mutex. */
     pthread_mutex_t mutex;
@@ -70,6 +71,9 @@ static void prepare_store(struct engine *engine, const struct query *query)
     if (engine->source && query_needs_lines(query))
         namer_add_lines(engine->source->converter->namer);
     annotate_prepare(engine->store, engine->source ? engine->source->converter : NULL, query);
+    if (engine->source && symbols_lacked_memory(engine->source->converter->symbols))
+        store_notice(engine->store, "memory was short, so some names, lines or callers are "
+                                    "missing; raise 'ulimit -v'");
 }
 
 static void publish(struct engine *engine, bool with_view, struct store *copy)
@@ -123,6 +127,7 @@ static void refresh(struct engine *engine)
         struct store *store = history_bound(engine->store, &engine->budget, &engine->query);
         if (engine->budget.shrinks != shrunk)
             replace_store(engine, store);
+        engine->store_size = store_bytes(engine->store);
         measure_own_use(engine, now);
     }
     uint64_t next = (elapsed / usual + 1) * usual;
@@ -142,6 +147,14 @@ static void stop_collecting(struct engine *engine, const char *reason)
     namer_poll(engine->source->converter->namer);
 }
 
+/* What was sampled cannot be sampled again, so there must be room to copy it and write it. */
+static void stop_for_memory(struct engine *engine)
+{
+    engine->status.lacks_memory = true;
+    stop_collecting(engine, ENDING_FOR_MEMORY);
+    store_notice(engine->store, ENDING_FOR_MEMORY "; raise 'ulimit -v', or lower --max-memory");
+}
+
 /* Returns whether there is something new to show. */
 static bool collect(struct engine *engine, bool has_records)
 {
@@ -153,6 +166,8 @@ static bool collect(struct engine *engine, bool has_records)
         stop_collecting(engine, "");
     else if (now >= deadline_of(engine))
         stop_collecting(engine, "the time given by --duration is over");
+    else if (engine->status.live && !memory_has_room(2 * engine->store_size))
+        stop_for_memory(engine);
     else if (now >= engine->next_refresh)
         refresh(engine);
     else
@@ -257,6 +272,7 @@ static struct error *start(struct engine *engine)
         engine->status.has_command = source->child;
         engine->status.keeps_output = source->child && source->child->output;
         TRY(source->ops->start(source, &engine->status));
+        TRY(file_require_descriptors(2 * FILE_SPARE_DESCRIPTORS));
     }
     engine->started = engine->measured_at = clock_now();
     engine->measured_cpu = clock_read(CLOCK_PROCESS_CPUTIME_ID);

@@ -20,6 +20,8 @@ struct error *engine_create(struct store *store, struct source *source,
 void engine_destroy(struct engine *engine);
 DEFINE_SCOPED(engine_destroy, struct engine *)
 
+#define ENDING_FOR_MEMORY "sampling stopped because memory ran out"
+
 struct engine_status {
     bool live;       /* the source watches this machine, as opposed to reading a file */
     bool collecting; /* more data may come */
@@ -31,6 +33,7 @@ struct engine_status {
     int exit_status;        /* of a launched command that has ended, else -1 */
     char ending[160];       /* why collection is over, such as "make exited with status 2"; or "" */
     bool failed;            /* `ending` is an error */
+    bool lacks_memory;      /* so it ended early, while the store could still be saved */
 };
 
 /* All that is new since the last engine_take. The caller owns the pointers. */

@@ -129,7 +129,7 @@ static string_id intern_clean(struct store *store, const char *text, size_t leng
 string_id store_string_n(struct store *store, const char *text, size_t length)
 {
     if (length <= STORE_MAX_TEXT && text_is_clean(text, length))
-        return intern_clean(store, text, length);
+        return intern_clean(store, length ? text : "", length);
     SCOPED_VALUE(buffer_deinit) struct buffer clean = {0};
     text_append_clean(&clean, text, MIN(length, STORE_MAX_TEXT + 1));
     if (clean.size > STORE_MAX_TEXT) {

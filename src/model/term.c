@@ -2,11 +2,10 @@
 
 #include "base/text.h"
 #include "model/filter.h"
+#include "model/regex_cost.h"
 
 #include <ctype.h>
 #include <string.h>
-
-enum { MAX_REGEX_LENGTH = 4096, MAX_REGEX_REPEATS = 1000 };
 
 static const char *skip_blanks(const char *text)
 {
@@ -36,35 +35,13 @@ static const char *parse_head(struct term *term, const char *text)
     return rest ? rest : text;
 }
 
-/* regcomp unrolls counted repeats, and back-references take exponential time. */
-static struct error *check_regex_cost(const char *pattern)
-{
-    if (strlen(pattern) > MAX_REGEX_LENGTH)
-        return error_usage("a regex may have at most %d characters", MAX_REGEX_LENGTH);
-    double repeats = 1;
-    for (const char *at = pattern; *at; at++) {
-        if (*at == '\\' && at[1]) {
-            if (isdigit((uint8_t) * ++at))
-                return error_usage("an extended regex has no back-references");
-        } else if (*at == '{') {
-            char *end;
-            unsigned long least = strtoul(at + 1, &end, 10);
-            unsigned long most = *end == ',' ? strtoul(end + 1, NULL, 10) : 0;
-            repeats *= (double)MAX(MAX(least, most), 2);
-        } else if (*at == '+' && at > pattern && strchr(")+*?}", at[-1])) {
-            repeats *= 2;
-        }
-    }
-    if (repeats > MAX_REGEX_REPEATS)
-        return error_usage("a regex's repeat counts may multiply to at most %d", MAX_REGEX_REPEATS);
-    return NULL;
-}
-
 static struct error *compile_regex(struct term *term)
 {
     SCOPED(free) char *pattern = xstrndup(term->text + 1, strlen(term->text) - 2);
-    TRY(check_regex_cost(pattern));
+    TRY(regex_check_cost(pattern));
     int failure = regcomp(&term->regex, pattern, REG_EXTENDED | REG_NOSUB);
+    if (failure == REG_ESPACE)
+        out_of_memory();
     if (failure) {
         char reason[128];
         regerror(failure, &term->regex, reason, sizeof reason);

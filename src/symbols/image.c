@@ -10,11 +10,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+enum { FEWEST_OPEN = 4, LARGE_SIZE = 1 << 20 };
+
 void image_pool_init(struct image_pool *pool)
 {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
-    *pool = (struct image_pool){.limit = MAX(MIN(limit.rlim_cur / 4, (rlim_t)MAX_OPEN_FILES), 4U)};
+    *pool = (struct image_pool){
+        .limit = MAX(MIN(limit.rlim_cur / 4, (rlim_t)MAX_OPEN_FILES), FEWEST_OPEN)};
 }
 
 void image_pool_deinit(struct image_pool *pool)
@@ -29,9 +32,11 @@ static bool needs_process(const struct image *image)
 }
 
 /* A file that only a process leads to may be gone for good once closed, so it goes last. */
-static void make_room(struct image_pool *pool)
+static void make_room(struct image_pool *pool, int newest_fd)
 {
-    if (pool->open.count < pool->limit)
+    /* All descriptors below a new one are taken. */
+    bool are_few_left = newest_fd >= sysconf(_SC_OPEN_MAX) - FILE_SPARE_DESCRIPTORS;
+    if (pool->open.count < (are_few_left ? FEWEST_OPEN : pool->limit))
         return;
     struct image *victim = pool->open.items[0];
     VEC_FOR_EACH (entry, &pool->open) {
@@ -44,7 +49,7 @@ static void make_room(struct image_pool *pool)
 
 static void hold(struct image *image, int fd)
 {
-    make_room(image->pool);
+    make_room(image->pool, fd);
     image->fd = fd;
     image->last_use = ++image->pool->clock;
     VEC_PUSH(&image->pool->open, image);
@@ -174,6 +179,14 @@ bool image_adopt(struct image *image, struct image *other)
     return same;
 }
 
+bool image_may_take(const struct image *image, uint64_t size)
+{
+    if (size < LARGE_SIZE || !image->pool || !image->pool->spares_memory || memory_has_room(size))
+        return true;
+    image->pool->has_spared_memory = true;
+    return false;
+}
+
 size_t image_read_some(struct image *image, uint64_t offset, void *out, size_t size)
 {
     if (offset >= image->size)
@@ -201,7 +214,8 @@ bool image_read(struct image *image, uint64_t offset, void *out, size_t size)
 
 void *image_copy(struct image *image, uint64_t offset, uint64_t size)
 {
-    if (size > MAX_SECTION_SIZE || offset > image->size || size > image->size - offset)
+    if (size > MAX_SECTION_SIZE || offset > image->size || size > image->size - offset ||
+        !image_may_take(image, size))
         return NULL;
     SCOPED(free) char *copy = xmalloc(size + 1);
     copy[size] = '\0';

@@ -16,6 +16,7 @@ struct image_pool {
     uint64_t clock;
     uint32_t last_serial;
     struct block_cache cache;
+    bool spares_memory, has_spared_memory; /* see image_may_take */
 };
 
 struct image {
@@ -57,6 +58,10 @@ uint64_t image_write_time(const struct image *image);
 bool image_is_lasting(const struct image *image);
 /* If `other` is the same file, unchanged, reaches it through that from now on. Destroys `other`. */
 bool image_adopt(struct image *image, struct image *other);
+
+/* False if its pool spares memory and `size` bytes more would use it up: better no names from this
+ * file than the loss of all samples. */
+bool image_may_take(const struct image *image, uint64_t size);
 
 /* Returns how many bytes there were. */
 size_t image_read_some(struct image *image, uint64_t offset, void *out, size_t size);

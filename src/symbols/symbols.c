@@ -21,6 +21,7 @@ struct symbols *symbols_create(const struct symbols_options *options)
                                       .host = options->is_recording ? HOST_UNKNOWN : HOST_SAME};
     symbols->downloads = downloads_create();
     image_pool_init(&symbols->images);
+    symbols->images.spares_memory = !options->is_recording;
     symbols->kernel = kernel_create(symbols);
     return symbols;
 }
@@ -95,4 +96,9 @@ void symbols_poll(struct symbols *symbols, object_list *renamed)
 size_t symbols_downloads(struct symbols *symbols)
 {
     return symbols->downloads ? downloads_pending(symbols->downloads) : 0;
+}
+
+bool symbols_lacked_memory(const struct symbols *symbols)
+{
+    return symbols->images.has_spared_memory;
 }

@@ -102,3 +102,6 @@ void symbols_poll(struct symbols *symbols, object_list *renamed);
 /* How many downloads from debuginfod servers are under way. Before a last symbols_poll, a command
  * with no screen may wait for this to reach 0. */
 size_t symbols_downloads(struct symbols *symbols);
+
+/* Whether some file's names, lines or unwind tables were left unread for want of memory. */
+bool symbols_lacked_memory(const struct symbols *symbols);

@@ -55,6 +55,7 @@ TEST(a_cursor_never_passes_its_end)
     assert_null(cursor_take_array(&other, UINT64_C(1) << 61, 8));
     assert_string_equal(cursor_string(&cursor), "");
     assert_true(cursor.failed);
+    assert_null(cursor_take(&cursor, 0));
 }
 
 TEST(typed_numbers_are_read_whole_or_not_at_all)

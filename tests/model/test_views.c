@@ -114,7 +114,7 @@ TEST(bad_terms_name_the_cause)
     assert_error(filter_check("cpu:3-1"), "not a list of numbers");
     assert_error(filter_check("/(/"), "bad regex");
     assert_error(filter_check("comm:"), "no text");
-    assert_error(filter_check("/((a{99}){99}){99}/"), "at most 1000");
+    assert_error(filter_check("/((a{99}){99}){99}/"), "at most 8192");
     assert_error(filter_check("/(a*)\\1/"), "back-references");
 }
 

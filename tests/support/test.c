@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -104,6 +105,17 @@ void need_root(void)
 {
     if (geteuid() != 0)
         test_skip("the kernel allows this only to root");
+}
+
+bool can_limit_memory(void)
+{
+    return !dlsym(RTLD_DEFAULT, "__asan_init") && !dlsym(RTLD_DEFAULT, "__tsan_init");
+}
+
+void need_memory_limits(void)
+{
+    if (!can_limit_memory())
+        test_skip("a sanitizer needs more addresses than any limit on memory leaves it");
 }
 
 static pid_t start_shell(const char *command, int out, int err)

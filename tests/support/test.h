@@ -37,6 +37,9 @@ void need_perf_events(void);
 void need_kernel_samples(void);
 void need_whole_machine(void);
 void need_root(void);
+/* A sanitizer takes terabytes of addresses, and so cannot run under 'ulimit -v'. */
+void need_memory_limits(void);
+bool can_limit_memory(void);
 
 #define assert_that(condition, ...)                                                                \
     ((condition) ? (void)0 : (print_error("%s:%d: ", __FILE__, __LINE__), test_fail(__VA_ARGS__)))

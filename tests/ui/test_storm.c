@@ -2,8 +2,6 @@
 #include "support/shop.h"
 #include "support/tty.h"
 
-enum { EVENTS = 1200 };
-
 static void press_any_key(struct tty *tty, uint64_t *seed)
 {
     static const char *const special[] = {
@@ -14,10 +12,11 @@ static void press_any_key(struct tty *tty, uint64_t *seed)
     tty_type(tty, test_random(seed, 2) ? special[test_random(seed, ARRAY_LENGTH(special))] : key);
 }
 
-static void storm(struct tty *tty, uint64_t seed)
+static void storm(struct tty *tty, uint64_t seed, int events)
 {
     uint32_t columns = 80, lines = 24;
-    for (int event = 0; event < EVENTS; event++) {
+    tty_resize(tty, (int)columns, (int)lines);
+    for (int event = 0; event < events; event++) {
         uint32_t kind = test_random(&seed, 100);
         if (kind < 3) {
             /* libvterm 0.1 fails on a screen of one cell, or with output under way. */
@@ -47,15 +46,31 @@ static void write_keymap(void)
     write_file("storm.keys", "unbind q\nunbind s\nunbind O\nbind F2 cancel\nbind F3 reset\n");
 }
 
-TEST(on_a_snapshot)
+TEST(on_a_snapshot_from_each_view)
 {
+    static const struct {
+        const char *keys, *sign;
+    } views[] = {
+        {"1", "o options"},
+        {"2", "Right callers"},
+        {"3", "hot path"},
+        {"4", "zoom"},
+        {"5", "H peak"},
+        {"6", "Counted"},
+        {"2" ENTER, "Callers, the"},
+        {"2a", "› code of"},
+        {"www[[[b]]]", "Baseline"},
+        {"e", "page-faults"},
+    };
     write_keymap();
     shop_write("shop.ptop", SHOP_TROUBLE | SHOP_TWO_EVENTS);
     const char *chosen = getenv("STORM_SEED");
-    for (uint64_t round = 0; round < 2; round++) {
-        TTY tty = tty_start(80, 24, PTOP " report --keymap storm.keys shop.ptop");
+    for (uint64_t round = 0; round < ARRAY_LENGTH(views); round++) {
+        TTY tty = tty_start(160, 24, PTOP " report --keymap storm.keys shop.ptop");
         tty_await(tty, "? help");
-        storm(tty, ((chosen ? strtoull(chosen, NULL, 10) : 0) * 2 + round) << 32);
+        tty_type(tty, views[round].keys);
+        tty_await(tty, views[round].sign);
+        storm(tty, ((chosen ? strtoull(chosen, NULL, 10) : 0) * 16 + round) << 32, 300);
         tty_await(tty, "? help");
         tty_type(tty, CTRL_C);
         assert_int_equal(tty_finish(tty), 0);
@@ -70,7 +85,7 @@ TEST(on_a_live_program)
     run_ok("cc -O2 -g -o shares " PROGRAMS "/shares.c");
     TTY tty = tty_start(80, 24, PTOP " -d 0.05 --keymap storm.keys -- ./shares 600");
     tty_await(tty, "sixty");
-    storm(tty, 7);
+    storm(tty, 7, 1200);
     tty_await(tty, "? help");
     tty_type(tty, CTRL_C);
     assert_int_equal(tty_finish(tty), 0);
@@ -79,5 +94,6 @@ TEST(on_a_live_program)
 
 int main(void)
 {
-    return RUN_TESTS(cmocka_unit_test(on_a_snapshot), cmocka_unit_test(on_a_live_program));
+    return RUN_TESTS(cmocka_unit_test(on_a_snapshot_from_each_view),
+                     cmocka_unit_test(on_a_live_program));
 }

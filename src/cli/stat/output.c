@@ -48,11 +48,7 @@ static struct error *open_destination(struct stat_output *output,
     } else if (settings->path && strcmp(settings->path, "-") == 0) {
         output->fd = STDOUT_FILENO;
     } else if (settings->path) {
-        output->fd =
-            open(settings->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
-        if (output->fd < 0)
-            return error_hint(error_errno(errno, "cannot write %s", settings->path),
-                              "choose a file in a folder that exists and is yours to write");
+        TRY(file_open_in_place(settings->path, O_CREAT | O_APPEND, &output->fd));
         output->is_own_file = true;
     }
     return NULL;

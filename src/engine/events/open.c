@@ -1,17 +1,9 @@
 #include "engine/events/open.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
-
-static bool raise_file_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= limit.rlim_max)
-        return false;
-    limit.rlim_cur = limit.rlim_max;
-    return setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
 
 static int open_once(const struct event_host *host, struct perf_event_attr *attr,
                      struct event_place place)
@@ -20,7 +12,7 @@ static int open_once(const struct event_host *host, struct perf_event_attr *attr
     for (;;) {
         attr->size = sizeof *attr; /* E2BIG overwrites it */
         int fd = host->open(host, attr, place), failure = errno;
-        if (fd >= 0 || failure != EMFILE || !raise_file_limit()) {
+        if (fd >= 0 || failure != EMFILE || !file_raise_limit()) {
             errno = failure;
             return fd;
         }

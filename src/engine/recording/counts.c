@@ -28,6 +28,7 @@ struct replay {
     VEC(struct counter_reading) sums; /* perf writes the sum so far */
     VEC(struct counter_reading) gains;
     uint64_t time;
+    bool has_cpu_numbers; /* rather than indexes */
 };
 
 static void replay_deinit(struct replay *replay)
@@ -132,20 +133,36 @@ static uint32_t site_of(struct replay *replay, int32_t cpu, uint32_t thread)
     return (uint32_t)index->number - 1;
 }
 
+static const cpu_list *cpus_of(const struct replay *replay, int event)
+{
+    return VEC_AT(&replay->own_cpus, (size_t)event).count ? &replay->own_cpus.items[event]
+                                                          : &replay->cpus;
+}
+
+/* Old versions of perf give a count's CPU as an index into the event's list, and new ones by its
+ * number. The two differ only for a list in which some number is too large for an index. */
+static void learn_numbering(struct replay *replay, struct cursor in)
+{
+    int event = header_find_event(replay->header, cursor_u64(&in));
+    int32_t cpu = (int32_t)cursor_u32(&in);
+    replay->has_cpu_numbers |=
+        event >= 0 && cpu > 0 && (size_t)cpu >= cpus_of(replay, event)->count;
+}
+
 static void read_count(struct replay *replay, struct cursor in)
 {
     int event = header_find_event(replay->header, cursor_u64(&in));
-    uint32_t cpu_index = cursor_u32(&in), thread = cursor_u32(&in);
+    uint32_t cpu = cursor_u32(&in), thread = cursor_u32(&in);
     struct counter_reading now = {(uint32_t)event};
     now.value = cursor_u64(&in);
     now.enabled = cursor_u64(&in);
     now.running = cursor_u64(&in);
     if (event < 0 || in.failed || thread > MOST_THREADS)
         return;
-    const cpu_list *cpus = VEC_AT(&replay->own_cpus, (size_t)event).count
-                               ? &replay->own_cpus.items[event]
-                               : &replay->cpus;
-    now.site = site_of(replay, cpu_index < cpus->count ? cpus->items[cpu_index] : -1, thread);
+    const cpu_list *cpus = cpus_of(replay, event);
+    if (!replay->has_cpu_numbers && cpu < cpus->count)
+        cpu = (uint32_t)cpus->items[cpu];
+    now.site = site_of(replay, cpu < HEADER_MAX_CPUS ? (int32_t)cpu : -1, thread);
     replay->log->counters.items[event].state = COUNTER_WORKS;
 
     union map_value *place =
@@ -175,7 +192,8 @@ static void end_round(struct replay *replay, struct cursor in)
     replay->time = time;
 }
 
-static void replay_records(struct replay *replay, struct cursor in)
+static void replay_records(struct replay *replay, struct cursor in,
+                           void (*take_count)(struct replay *, struct cursor))
 {
     while (in.left) {
         struct perf_event_header record;
@@ -186,7 +204,7 @@ static void replay_records(struct replay *replay, struct cursor in)
         else if (record.type == TOOL_RECORD_CPU_MAP)
             read_cpus(body, &replay->cpus);
         else if (record.type == TOOL_RECORD_STAT)
-            read_count(replay, body);
+            take_count(replay, body);
         else if (record.type == TOOL_RECORD_STAT_ROUND)
             end_round(replay, body);
     }
@@ -208,7 +226,9 @@ struct error *recording_read_counts(struct recording *recording, struct counter_
                             header_cpu_places(&reader->header)};
     for (size_t i = 0; i < reader->header.events.count; i++)
         add_counter(&replay, i);
-    replay_records(&replay, cursor_over(reader->stat_records.bytes, reader->stat_records.size));
+    struct cursor records = cursor_over(reader->stat_records.bytes, reader->stat_records.size);
+    replay_records(&replay, records, learn_numbering);
+    replay_records(&replay, records, read_count);
 
     SCOPED_VALUE(buffer_deinit) struct buffer command = {0};
     header_command_line(&reader->header, 1, &command);

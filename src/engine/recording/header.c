@@ -180,7 +180,11 @@ static struct error *read_events(struct header *header, const struct header_file
     struct cursor in = load(file, section);
     while (in.left >= entry_size) {
         struct cursor attr = cursor_split(&in, entry_size - sizeof(struct section));
-        struct cursor ids = load(file, take_section(&in));
+        struct section of_ids = take_section(&in);
+        if (of_ids.size <= file->size &&
+            header->event_by_id.count + of_ids.size / sizeof(uint64_t) > HEADER_MAX_IDS)
+            return error_new("%s has more than %d ids of events", name, HEADER_MAX_IDS);
+        struct cursor ids = load(file, of_ids);
         if (ids.failed || !add_event(header, attr, ids))
             return error_new("%s is damaged: the ids of an event lie outside it", name);
     }

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
+#include <zstd_errors.h>
 
 static void free_blocks(struct block *block)
 {
@@ -130,7 +131,10 @@ static void unpack(struct stream *stream)
     struct lane *lane = &stream->unpacked;
     size_t room = make_room(stream->pool, lane);
     ZSTD_outBuffer out = {lane->block->bytes + lane->end, room, 0};
-    if (ZSTD_isError(ZSTD_decompressStream(stream->decoder, &out, &stream->packed)))
+    size_t result = ZSTD_decompressStream(stream->decoder, &out, &stream->packed);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        out_of_memory();
+    if (ZSTD_isError(result))
         stream->state = STREAM_DAMAGED;
     lane->end += out.pos;
     stream->decoder_has_more = out.pos == room;

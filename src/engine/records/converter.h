@@ -30,7 +30,9 @@ void converter_use_store(struct converter *converter, struct store *store);
 /* A record's time as the store counts it, from its `clock_origin`. */
 static inline uint64_t converter_time(const struct converter *converter, uint64_t time)
 {
-    return time > converter->store->clock_origin ? time - converter->store->clock_origin : 0;
+    /* Only a damaged record lies 73 years on, and a snapshot could not hold much more. */
+    const uint64_t latest = (UINT64_C(1) << 61) - 1, origin = converter->store->clock_origin;
+    return time > origin ? MIN(time - origin, latest) : 0;
 }
 
 /* Takes in a sample, a loss, a throttling, or news of tasks, mappings or kernel code. */

@@ -150,6 +150,8 @@ static struct record *append(struct record_queue *queue, const struct record *re
         hand_over(queue);
     if (!queue->filling) {
         struct batch *batch = take_spare(queue);
+        if (!batch && !memory_has_room(0))
+            queue->thinning = exp2(MOST_HALVINGS);
         batch = queue->filling = batch ? batch : xmalloc(sizeof *batch);
         batch->next = NULL;
         batch->used = batch->consumed = 0;

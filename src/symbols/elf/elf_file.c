@@ -211,7 +211,7 @@ void *elf_file_copy_section(const struct elf_file *file, const GElf_Shdr *sectio
 {
     uint64_t wanted = section ? elf_file_section_size(file, section) : 0;
     *size = 0;
-    if (!wanted || wanted > MAX_SECTION_SIZE)
+    if (!wanted || wanted > MAX_SECTION_SIZE || !image_may_take(file->image, wanted))
         return NULL;
     SCOPED(free) char *copy = xmalloc(wanted + 1);
     if (!elf_file_read_section(file, section, copy, wanted))

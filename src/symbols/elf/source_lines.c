@@ -49,7 +49,8 @@ static void dwarf_copy_init(struct dwarf_copy *copy, const struct elf_file *file
         total += size;
         sections[count++] = (struct scratch_section){names[i], size};
     }
-    if (!count)
+    /* What libdw makes of it takes as much again. */
+    if (!count || !image_may_take(file->image, 2 * total))
         return;
     scratch_elf_init(&copy->scratch, file->header.e_machine, file->word_size, sections, count);
     for (size_t i = 0; i < count; i++)

@@ -30,7 +30,7 @@ static struct {
     char farewell[256];
     size_t farewell_size;
     int real_stderr; /* or -1 when stderr is not the terminal, and so is left alone */
-    atomic_bool is_dying;
+    atomic_bool holds_terminal;
     struct sigaction before[ARRAY_LENGTH(caught)];
 } guard;
 
@@ -60,14 +60,20 @@ static void restore_handlers(void)
         sigaction(caught[i].number, &guard.before[i], NULL);
 }
 
+/* Also runs at an exit, which is how libraries, and ptop, end when memory runs out. */
+static void leave(void)
+{
+    if (!atomic_exchange(&guard.holds_terminal, false))
+        return;
+    file_write_all(STDOUT_FILENO, guard.farewell, guard.farewell_size);
+    tcsetattr(guard.input_fd, TCSANOW, &guard.modes);
+    replay_stderr();
+    restore_handlers();
+}
+
 static void leave_and_die(int number)
 {
-    if (!atomic_exchange(&guard.is_dying, true)) {
-        file_write_all(STDOUT_FILENO, guard.farewell, guard.farewell_size);
-        tcsetattr(guard.input_fd, TCSANOW, &guard.modes);
-        replay_stderr();
-        restore_handlers();
-    }
+    leave();
     raise(number);
 }
 
@@ -97,6 +103,9 @@ struct error *signals_guard(int input_fd, const char *farewell)
     guard.farewell_size = MIN((size_t)size, sizeof guard.farewell - 1);
     capture_stderr();
     provide_signal_stack();
+    guard.holds_terminal = true;
+    if (atexit(leave) != 0 || at_quick_exit(leave) != 0)
+        out_of_memory();
     for (size_t i = 0; i < ARRAY_LENGTH(caught); i++) {
         struct sigaction action = {.sa_handler = caught[i].handler,
                                    .sa_flags = SA_RESTART | SA_ONSTACK};
@@ -107,6 +116,7 @@ struct error *signals_guard(int input_fd, const char *farewell)
 
 void signals_release(void)
 {
+    guard.holds_terminal = false;
     restore_handlers();
     replay_stderr();
     close(guard.pipe[0]);

@@ -1,0 +1,7 @@
+/* regcomp has no limits of its own, and some short patterns take it hours or gigabytes. */
+#pragma once
+
+#include "base/error.h"
+
+/* A usage error for an extended regex past the limits in doc/limits.md. It need not be valid. */
+struct error *regex_check_cost(const char *pattern);

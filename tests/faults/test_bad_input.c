@@ -1,0 +1,51 @@
+/* Damage that fuzzing found. Some of it shows only under a sanitizer. */
+#include "support/by_hand.h"
+#include "support/exports.h"
+#include "support/test.h"
+
+TEST(a_sample_from_centuries_later_still_makes_a_snapshot_that_opens)
+{
+    struct buffer file = recording_start(PERF_SAMPLE_TIME);
+    for (uint64_t time = 1; time; time <<= 21) {
+        recording_add_head(&file, PERF_RECORD_SAMPLE, 8);
+        ADD_U64(&file, time);
+    }
+    write_bytes("it.data", &file);
+    SCOPED(free)
+    char *folded = run_output(PTOP " it.data -o it.ptop && " PTOP " it.ptop --format folded");
+    assert_contains(folded, " 4\n");
+}
+
+TEST(a_count_goes_to_its_cpu_by_number_or_by_index)
+{
+    static const uint32_t ways[][2] = {{1, 3}, {0, 1}};
+    for (size_t way = 0; way < ARRAY_LENGTH(ways); way++) {
+        struct buffer file = recording_start(0);
+        recording_add_head(&file, TOOL_RECORD_CPU_MAP, 8);
+        ADD_U16(&file, 0, 2, 1, 3);
+        for (uint64_t i = 0; i < 2; i++) {
+            recording_add_head(&file, TOOL_RECORD_STAT, 40);
+            ADD_U64(&file, 7, ways[way][i], 10 + i, 1000, 1000);
+        }
+        recording_add_head(&file, TOOL_RECORD_STAT_ROUND, 16);
+        ADD_U64(&file, 1, 1000);
+        write_bytes("it.data", &file);
+        SCOPED(free) char *out = run_output(PTOP " stat report -A -x, it.data 2>&1");
+        assert_contains(out, "CPU1,10,");
+        assert_contains(out, "CPU3,11,");
+    }
+}
+
+TEST(a_pprof_string_may_be_cut_short)
+{
+    static const char bytes[] = "\12\4\10\1\20\1\62\0\60\0\62\11cpu";
+    assert_error(import_error(bytes, sizeof bytes - 1), "it is");
+}
+
+int main(void)
+{
+    return RUN_TESTS(
+        cmocka_unit_test(a_sample_from_centuries_later_still_makes_a_snapshot_that_opens),
+        cmocka_unit_test(a_count_goes_to_its_cpu_by_number_or_by_index),
+        cmocka_unit_test(a_pprof_string_may_be_cut_short));
+}
