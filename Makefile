@@ -2,6 +2,7 @@
 # make check      run the tests             make test      install what is missing, then check
 # make demo       profile a small program   make test-all  also heavy tests and sanitizers
 # make lint       format, tidy, -Werror     make bench     compare with perf
+# make fuzz       fuzz every parser
 # make install    honours PREFIX, DESTDIR   make deb, make dist, make uninstall
 
 VERSION := 0.1.0
@@ -58,5 +59,5 @@ run:
 clean:
 	rm -rf $(BUILD)
 
-include $(sort $(wildcard mk/*.mk))
+include mk/tests.mk $(filter-out mk/tests.mk,$(sort $(wildcard mk/*.mk)))
 -include $(shell find $(BUILD)/src $(BUILD)/tests $(BUILD)/bench -name '*.d' 2>/dev/null)

@@ -22,8 +22,8 @@ lint-layers:
 	@scripts/check-layers
 
 lint-compilers:
-	@$(MAKE) --no-print-directory all test-programs bench-programs BUILD=$(BUILD)/gcc CC=gcc EXTRA_FLAGS=-Werror
-	@$(MAKE) --no-print-directory all test-programs bench-programs BUILD=$(BUILD)/clang CC=clang EXTRA_FLAGS=-Werror
+	@$(MAKE) --no-print-directory all test-programs bench-programs fuzz-objects BUILD=$(BUILD)/gcc CC=gcc EXTRA_FLAGS=-Werror
+	@$(MAKE) --no-print-directory all test-programs bench-programs fuzz-objects BUILD=$(BUILD)/clang CC=clang EXTRA_FLAGS=-Werror
 
 lint-tidy: $(patsubst %.c,$(BUILD)/tidy/%.passed,$(TIDIED))
 

@@ -44,9 +44,10 @@ test:
 	@$(SUBMAKE) check
 
 test-all:
-	@scripts/install-packages build optional test heavy
+	@scripts/install-packages build optional test heavy fuzz
 	@$(SUBMAKE) check-heavy
 	@$(SUBMAKE) check-asan
 	@$(SUBMAKE) check-tsan
+	@$(SUBMAKE) check-fuzz
 	@$(SUBMAKE) check-aarch64
 	@$(SUBMAKE) check-bare-debian
