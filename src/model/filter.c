@@ -7,9 +7,9 @@
 /* Two verdicts or-ed together are yes if either is. */
 enum verdict { VERDICT_NONE, VERDICT_NO = 1, VERDICT_YES = 3 };
 
-/* Once there has been a cell for so many entries of a table, filling all of it in order is
- * quicker than to go on filling it by need. */
-enum { ENTRIES_A_CELL = 64 };
+/* With a cell for so many entries of a table, filling all of it in order is quicker than filling it
+ * by need. */
+enum { STACKS_A_CELL = 512, FRAMES_A_CELL = 8 };
 
 struct test {
     struct term term;
@@ -17,7 +17,6 @@ struct test {
     struct cell_memo *by_context;    /* for keys that are not of code */
     uint8_t *by_function, *by_frame; /* for keys of code; the first unless they need lines */
     uint8_t *by_stack;               /* for terms that look at the whole stack */
-    size_t cells_seen;
     bool is_filled;
 };
 
@@ -27,50 +26,6 @@ struct filter {
     VEC(struct test) tests;
     struct arena arena;
 };
-
-struct filter *filter_create(const struct store *store, const struct query *query)
-{
-    struct filter *filter = xcalloc(1, sizeof *filter);
-    filter->store = store;
-    filter->inlines = query->inlines;
-    /* Reserved in full, because a compiled regex must not move. */
-    VEC_EXTEND(&filter->tests, query->filters.count);
-    filter->tests.count = 0;
-    VEC_FOR_EACH (text, &query->filters) {
-        struct test *test = &filter->tests.items[filter->tests.count];
-        SCOPED(error_destroy) struct error *error = term_parse(&test->term, *text);
-        if (error) {
-            term_deinit(&test->term);
-            continue;
-        }
-        unsigned traits = sort_keys[test->term.key].traits;
-        if (traits & KEY_OF_CODE)
-            test->by_frame = xcalloc(store->frames.count, 1);
-        else
-            test->by_context = xcalloc(1, sizeof *test->by_context);
-        if ((traits & KEY_OF_CODE) && !(traits & KEY_NEEDS_LINES))
-            test->by_function = xcalloc(store->functions.count, 1);
-        if (test->term.anywhere)
-            test->by_stack = xcalloc(store->stacks.count, 1);
-        filter->tests.count++;
-    }
-    return filter;
-}
-
-void filter_destroy(struct filter *filter)
-{
-    VEC_FOR_EACH (test, &filter->tests) {
-        term_deinit(&test->term);
-        map_deinit(&test->by_value);
-        free(test->by_context);
-        free(test->by_function);
-        free(test->by_frame);
-        free(test->by_stack);
-    }
-    VEC_FREE(&filter->tests);
-    arena_deinit(&filter->arena);
-    free(filter);
-}
 
 static enum verdict judge_value(struct filter *filter, const struct test *test,
                                 const struct sample_point *point)
@@ -136,8 +91,13 @@ static enum verdict judge_stack(struct filter *filter, struct test *test, stack_
 static void fill(struct filter *filter, struct test *test)
 {
     const struct store *store = filter->store;
-    for (function_id id = 0; test->by_function && id < store->functions.count; id++)
-        judge_step(filter, test, (struct walk){.function = id});
+    const struct function *functions = store->functions.items;
+    for (size_t id = 0, count = test->by_function ? store->functions.count : 0; id < count; id++) {
+        __builtin_prefetch(&store->strings.items[functions[MIN(id + 16, count - 1)].short_name]);
+        __builtin_prefetch(&store->strings.items[functions[MIN(id + 16, count - 1)].name]);
+        __builtin_prefetch(store_text(store, functions[MIN(id + 8, count - 1)].short_name));
+        judge_step(filter, test, (struct walk){.function = (function_id)id});
+    }
     bool goes_by_function = test->by_function && !filter->inlines;
     for (frame_id id = 0; id < store->frames.count; id++)
         test->by_frame[id] = goes_by_function ? test->by_function[store->frames.items[id].function]
@@ -154,6 +114,54 @@ static void fill(struct filter *filter, struct test *test)
     test->is_filled = true;
 }
 
+struct filter *filter_create(const struct store *store, const struct query *query,
+                             size_t cell_count)
+{
+    struct filter *filter = xcalloc(1, sizeof *filter);
+    filter->store = store;
+    filter->inlines = query->inlines;
+    /* Reserved in full, because a compiled regex must not move. */
+    VEC_EXTEND(&filter->tests, query->filters.count);
+    filter->tests.count = 0;
+    VEC_FOR_EACH (text, &query->filters) {
+        struct test *test = &filter->tests.items[filter->tests.count];
+        SCOPED(error_destroy) struct error *error = term_parse(&test->term, *text);
+        if (error) {
+            term_deinit(&test->term);
+            continue;
+        }
+        unsigned traits = sort_keys[test->term.key].traits;
+        if (traits & KEY_OF_CODE)
+            test->by_frame = xcalloc(store->frames.count, 1);
+        else
+            test->by_context = xcalloc(1, sizeof *test->by_context);
+        if ((traits & KEY_OF_CODE) && !(traits & KEY_NEEDS_LINES))
+            test->by_function = xcalloc(store->functions.count, 1);
+        if (test->term.anywhere)
+            test->by_stack = xcalloc(store->stacks.count, 1);
+        if (test->by_stack ? cell_count * STACKS_A_CELL > store->stacks.count
+                           : test->by_frame && cell_count * FRAMES_A_CELL > store->frames.count)
+            fill(filter, test);
+        filter->tests.count++;
+    }
+    return filter;
+}
+
+void filter_destroy(struct filter *filter)
+{
+    VEC_FOR_EACH (test, &filter->tests) {
+        term_deinit(&test->term);
+        map_deinit(&test->by_value);
+        free(test->by_context);
+        free(test->by_function);
+        free(test->by_frame);
+        free(test->by_stack);
+    }
+    VEC_FREE(&filter->tests);
+    arena_deinit(&filter->arena);
+    free(filter);
+}
+
 static enum verdict judge_context(struct filter *filter, struct test *test, const struct cell *cell)
 {
     uint32_t *verdict = cell_memo_at(test->by_context, cell);
@@ -162,30 +170,45 @@ static enum verdict judge_context(struct filter *filter, struct test *test, cons
     return *verdict;
 }
 
+/* In two loops, so that no load waits for another. */
+static size_t apply_filled(const struct filter *filter, const struct test *test,
+                           const struct cell **cells, size_t count)
+{
+    enum { BATCH = 256 };
+    const struct stack *stacks = filter->store->stacks.items;
+    const uint8_t *verdicts = test->by_stack ? test->by_stack : test->by_frame;
+    enum verdict wanted = test->term.negated ? VERDICT_NO : VERDICT_YES;
+    size_t kept = 0;
+    for (size_t first = 0; first < count; first += BATCH) {
+        uint32_t entries[BATCH];
+        size_t few = MIN(BATCH, count - first);
+        for (size_t i = 0; i < few; i++) {
+            stack_id stack = cells[first + i]->stack;
+            entries[i] = test->by_stack ? stack : stacks[stack].frame;
+            __builtin_prefetch(&verdicts[entries[i]]);
+        }
+        for (size_t i = 0; i < few; i++) {
+            cells[kept] = cells[first + i];
+            kept += verdicts[entries[i]] == wanted;
+        }
+    }
+    return kept;
+}
+
 static size_t apply(struct filter *filter, struct test *test, const struct cell **cells,
                     size_t count)
 {
-    const struct store *store = filter->store;
-    test->cells_seen += count;
-    if (test->by_frame && !test->is_filled &&
-        test->cells_seen * ENTRIES_A_CELL >
-            (test->by_stack ? store->stacks.count : 8 * store->frames.count))
-        fill(filter, test);
-
-    const struct stack *stacks = store->stacks.items;
+    if (test->is_filled)
+        return apply_filled(filter, test, cells, count);
+    const struct stack *stacks = filter->store->stacks.items;
     enum verdict wanted = test->term.negated ? VERDICT_NO : VERDICT_YES;
     size_t kept = 0;
     for (size_t at = 0; at < count; at++) {
         const struct cell *cell = cells[kept] = cells[at];
-        enum verdict verdict;
-        if (!test->by_frame)
-            verdict = judge_context(filter, test, cell);
-        else if (test->by_stack)
-            verdict = test->is_filled ? test->by_stack[cell->stack]
-                                      : judge_stack(filter, test, cell->stack);
-        else
-            verdict = test->is_filled ? test->by_frame[stacks[cell->stack].frame]
-                                      : judge_frame(filter, test, stacks[cell->stack].frame);
+        enum verdict verdict = !test->by_frame ? judge_context(filter, test, cell)
+                               : test->by_stack
+                                   ? judge_stack(filter, test, cell->stack)
+                                   : judge_frame(filter, test, stacks[cell->stack].frame);
         kept += verdict == wanted;
     }
     return kept;

@@ -20,8 +20,9 @@ bool filter_has_prefix(const char *term);
 /* The traits of the keys that `term` looks at. */
 unsigned filter_traits(const char *term);
 
-/* A query's terms, ready to test the cells of a store that does not change meanwhile. */
-NEVER_NULL struct filter *filter_create(const struct store *store, const struct query *query);
+/* A query's terms, ready to test about so many cells of a store that does not change meanwhile. */
+NEVER_NULL struct filter *filter_create(const struct store *store, const struct query *query,
+                                        size_t cell_count);
 void filter_destroy(struct filter *filter);
 DEFINE_SCOPED(filter_destroy, struct filter *)
 /* Moves the cells that pass to the front, in their order, and returns their number. */

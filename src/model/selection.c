@@ -97,12 +97,12 @@ void selection_init(struct selection *selection, const struct store *store,
 {
     struct time_range range = event_bounds(store, query->event, query->window);
     *selection = (struct selection){.sums = {.start = range.start, .end = range.end}};
-    SCOPED(filter_destroy) struct filter *filter = filter_create(store, query);
     struct event_pair events = events_behind(store, query->event);
     size_t room = 1;
     VEC_FOR_EACH (slice, &store->slices)
         room += lies_in(slice, range) ? slice->cells.count : 0;
     VEC_RESERVE(&selection->cells, room);
+    SCOPED(filter_destroy) struct filter *filter = filter_create(store, query, room);
     VEC_FOR_EACH (slice, &store->slices)
         if (lies_in(slice, range))
             select_from(selection, slice, filter, events);

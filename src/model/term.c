@@ -66,6 +66,9 @@ static struct error *parse_pattern(struct term *term, const char *text)
         term->match = MATCH_NUMBER;
         return number_set_parse(&term->numbers, term->text);
     }
+    /* "string" should not find every function that takes one, so parameters and template
+     * arguments count only for a term that spells some out. */
+    term->sees_full_names = is_exact || strpbrk(text, "(<");
     if (!*term->untrimmed)
         return error_usage("there is no text to match; try a name, or comm:NAME");
     size_t length = strlen(term->text);
@@ -119,11 +122,8 @@ static bool matches_text(const struct term *term, const char *text)
 
 bool term_matches_function(const struct term *term, const char *short_name, const char *name)
 {
-    /* "string" should not find every function that takes one, so parameters and template
-     * arguments count only for a term that spells some out. */
     return matches_text(term, short_name) ||
-           (name != short_name && (term->match == MATCH_WHOLE || strpbrk(term->text, "(<")) &&
-            matches_text(term, name));
+           (term->sees_full_names && name != short_name && matches_text(term, name));
 }
 
 bool term_matches(const struct term *term, const struct key_value *value)

@@ -20,6 +20,7 @@ struct term {
         MATCH_REGEX,
         MATCH_NUMBER
     } match;
+    bool sees_full_names;
     char *text;
     char *untrimmed; /* for MATCH_WHOLE, since a name may end in a space */
     regex_t regex;

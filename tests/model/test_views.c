@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "model/beside.h"
 #include "model/cgroup_name.h"
 #include "model/filter.h"
 #include "model/timeline.h"
@@ -262,6 +263,49 @@ TEST(a_sliver_at_the_end_of_the_timeline_joins_the_column_before)
     assert_near(timeline_lane(view->timeline, 0)[9] / 1e9, 1.01 / 1.001, 1e-4);
 }
 
+/* The view's rows add up to all that is shown, under each event. Returns their number. */
+static size_t count_rows(const struct store *store, const struct query *query, uint64_t *last_id)
+{
+    SCOPED(view_destroy) struct view *view = view_create(store, query);
+    for (size_t event = 0; event < view->beside->column_count; event++) {
+        uint64_t sum = 0;
+        for (size_t row = 0; row < view->rows.count; row++)
+            sum += view->beside->columns[event].weights[row].period;
+        assert_int_equal(sum, view->beside->columns[event].whole);
+    }
+    assert_int_equal(view->beside->columns[1].weights[0].period, 1);
+    *last_id = VEC_LAST(&view->rows).id;
+    return view->rows.count;
+}
+
+TEST(a_long_list_opens_by_stages_on_the_screen_and_is_whole_in_files)
+{
+    enum { FUNCTIONS = 20000 };
+    SCOPED(store_destroy) struct store *store = profile_create();
+    VEC_PUSH(&store->events, {store_string(store, "page-faults")});
+    for (uint64_t i = 1; i <= FUNCTIONS; i++) {
+        SCOPED(free) char *sample = xasprintf("app;f%d", (int)i);
+        profile_add(store, 0, sample, i);
+        struct cell other = VEC_LAST(&store->slices.items[0].cells);
+        other.event = 1;
+        other.period = FUNCTIONS + 1 - i;
+        store_add(store, 0, other);
+    }
+    store_seal(store, NS_PER_SECOND);
+    SCOPED_VALUE(query_deinit)
+    struct query query = {VIEW_FUNCTIONS, .side_by_side = true, .page_rows = 20};
+    uint64_t rest;
+    assert_int_equal(count_rows(store, &query, &rest), FUNCTIONS);
+    query.function = VEC_AT(&store->functions, FUNCTION_TRUNCATED + 1).key;
+    query.fold_rule = FOLD_HOT;
+    /* The smallest is listed too, since the user came here with it. */
+    assert_int_equal(count_rows(store, &query, &rest), 4002);
+    map_at(&query.folds, rest)->number = FOLD_CHOICE_OPEN;
+    assert_int_equal(count_rows(store, &query, &rest), 16002);
+    map_at(&query.folds, rest)->number = FOLD_CHOICE_OPEN;
+    assert_int_equal(count_rows(store, &query, &rest), FUNCTIONS);
+}
+
 int main(void)
 {
     return RUN_TESTS(
@@ -269,6 +313,7 @@ int main(void)
         cmocka_unit_test(levels_nest_and_functions_open_into_callers),
         cmocka_unit_test(an_event_that_began_late_has_no_earlier_time),
         cmocka_unit_test(a_sliver_at_the_end_of_the_timeline_joins_the_column_before),
+        cmocka_unit_test(a_long_list_opens_by_stages_on_the_screen_and_is_whole_in_files),
         cmocka_unit_test(totals_count_recursion_once),
         cmocka_unit_test(each_kind_of_term_keeps_what_it_says),
         cmocka_unit_test(spaces_stay_inside_names), cmocka_unit_test(bad_terms_name_the_cause),

@@ -60,18 +60,17 @@ static void offer_pair(const struct view *view, struct beside *beside,
 }
 
 /* A row that sums up small siblings gets what the others leave of their parent. */
-static void fill_rest(const struct view *view, struct weight *weights)
+static void fill_rest(const struct view *view, struct weight all, struct weight *weights)
 {
-    SCOPED(free) struct weight *taken = xcalloc(view->rows.count, sizeof *taken);
+    SCOPED(free) struct weight *left = xcalloc(view->rows.count, sizeof *left);
     for (size_t i = 0; i < view->rows.count; i++) {
         uint32_t parent = view->rows.items[i].parent;
-        if (parent == ROW_NONE)
-            continue;
+        struct weight *rest = parent == ROW_NONE ? &all : &left[parent];
         if (view->rows.items[i].kind == ROW_MORE)
-            weights[i] = (struct weight){weights[parent].samples - taken[parent].samples,
-                                         weights[parent].period - taken[parent].period};
-        taken[parent].samples += weights[i].samples;
-        taken[parent].period += weights[i].period;
+            weights[i] = *rest;
+        left[i] = weights[i];
+        rest->samples -= weights[i].samples;
+        rest->period -= weights[i].period;
     }
 }
 
@@ -91,17 +90,18 @@ static struct event_column column_of(struct view *view, const struct view *sourc
             column.weights[i] = (struct weight){row->samples, row->self};
     }
     if (source != view)
-        fill_rest(view, column.weights);
+        fill_rest(view, (struct weight){source->sums.shown_samples, source->sums.shown_period},
+                  column.weights);
     return column;
 }
 
 void beside_add(struct view *view, const struct store *store)
 {
-    /* Under the other events, just the same rows are open. */
+    /* Under the other events, the same rows are listed, and just the same are open. */
     SCOPED_VALUE(map_deinit) struct map folds = {0};
     VEC_FOR_EACH (row, &view->rows)
-        if (row->open)
-            map_at(&folds, row->id)->number = FOLD_CHOICE_OPEN;
+        if (row->kind != ROW_MORE)
+            map_at(&folds, row->id)->number = row->open ? FOLD_CHOICE_OPEN : FOLD_CHOICE_CLOSED;
     struct query other = view->query;
     other.side_by_side = other.totals = false;
     other.order = ORDER_SELF;

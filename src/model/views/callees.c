@@ -75,6 +75,8 @@ static void order_cells(struct callees *callees)
         unsigned point = tree_trend_point(tree, run->slice);
         for (; at < run->cells_end; at++) {
             const struct cell *cell = selection->cells.items[at];
+            __builtin_prefetch(
+                &callees->order->positions[selection->cells.items[MIN(at + 32, count - 1)]->stack]);
             uint64_t key = (uint64_t)threads[at] << callees->position_bits |
                            callees->order->positions[cell->stack];
             cells[at] = (struct sort_item){key << POINT_BITS | point, cell};

@@ -2,6 +2,8 @@
 
 #include "model/subject.h"
 
+enum { BATCH = 256 };
+
 /* What lies on either side of the function on one stack. */
 struct sides {
     node_id caller, callee; /* both NODE_ROOT where the function is not on it */
@@ -13,6 +15,7 @@ struct focus {
     node_id itself, own_code;
     node_id *known_callees; /* by function */
     VEC(struct walk) steps;
+    VEC(struct sides) sides; /* the first is empty */
 };
 
 static bool is_focus(const struct tree *tree, function_id function)
@@ -62,28 +65,78 @@ static struct sides enter_frame(struct focus *focus, stack_id stack, struct side
     return sides;
 }
 
-static void sum_cells(struct focus *focus, const struct sides *sides)
+/* For each stack, twice the index of its sides, plus one if it ends in the function. */
+static uint32_t *find_sides(struct focus *focus)
+{
+    const struct store *store = focus->tree->store;
+    const struct query *query = &focus->tree->view->query;
+    SCOPED(free) bool *in_frame = xcalloc(store->frames.count, sizeof *in_frame);
+    for (size_t id = 0; id < store->frames.count; id++)
+        in_frame[id] =
+            subject_is_in_frame(store, &store->frames.items[id], query->function, query->inlines);
+
+    const struct stack *stacks = store->stacks.items;
+    uint32_t *by_stack = xcalloc(store->stacks.count, sizeof *by_stack);
+    VEC_PUSH(&focus->sides, {0});
+    for (stack_id id = 1, last = (stack_id)store->stacks.count - 1; id <= last; id++) {
+        __builtin_prefetch(&by_stack[walk_parent_ahead(stacks, id, last + 1UL)]);
+        __builtin_prefetch(&in_frame[stacks[MIN(id + 32, last)].frame]);
+        uint32_t above = by_stack[id] = by_stack[stacks[id].parent];
+        if (!in_frame[stacks[id].frame] && above % 2 == 0)
+            continue;
+        struct sides sides = enter_frame(focus, id, focus->sides.items[above / 2]);
+        by_stack[id] =
+            2 * (uint32_t)VEC_PUSH(&focus->sides, sides) + (sides.callee == focus->own_code);
+    }
+    return by_stack;
+}
+
+/* In short loops, so that their loads do not wait for each other. */
+static void sum_batch(struct focus *focus, const uint32_t *by_stack,
+                      const struct cell *const *cells, size_t count, unsigned point)
 {
     struct tree *tree = focus->tree;
-    size_t at = 0;
-    VEC_FOR_EACH (run, &tree->selection->runs) {
-        unsigned point = tree_trend_point(tree, run->slice);
-        for (; at < run->cells_end; at++) {
-            const struct cell *const *cells = tree->selection->cells.items, *cell = cells[at];
-            __builtin_prefetch(&sides[cells[MIN(at + 16, run->cells_end - 1)]->stack]);
-            node_id ids[] = {sides[cell->stack].caller, focus->itself, sides[cell->stack].callee};
-            for (size_t i = 0; ids[0] && i < ARRAY_LENGTH(ids); i++) {
-                struct node *node = tree_node(tree, ids[i]);
-                node->samples += cell->samples;
-                node->total = node->self += cell->period;
-                node->trend[point] += (float)cell->period;
-            }
+    const struct cell *inside[BATCH];
+    uint32_t indexes[BATCH];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        indexes[i] = by_stack[cells[i]->stack] / 2;
+    for (size_t i = 0; i < count; i++) {
+        inside[kept] = cells[i];
+        indexes[kept] = indexes[i];
+        kept += indexes[i] != 0;
+    }
+    struct sides sides[BATCH];
+    for (size_t i = 0; i < kept; i++) {
+        sides[i] = focus->sides.items[indexes[i]];
+        __builtin_prefetch(&tree_node(tree, sides[i].caller)->self);
+        __builtin_prefetch(&tree_node(tree, sides[i].callee)->self);
+    }
+    for (size_t i = 0; i < kept; i++) {
+        node_id ids[] = {sides[i].caller, focus->itself, sides[i].callee};
+        for (size_t part = 0; part < ARRAY_LENGTH(ids); part++) {
+            struct node *node = tree_node(tree, ids[part]);
+            node->samples += inside[i]->samples;
+            node->total = node->self += inside[i]->period;
+            node->trend[point] += (float)inside[i]->period;
         }
+    }
+}
+
+static void sum_cells(struct focus *focus, const uint32_t *by_stack)
+{
+    const struct selection *selection = focus->tree->selection;
+    size_t at = 0;
+    VEC_FOR_EACH (run, &selection->runs) {
+        unsigned point = tree_trend_point(focus->tree, run->slice);
+        for (size_t count; (count = MIN(BATCH, run->cells_end - at)); at += count)
+            sum_batch(focus, by_stack, &selection->cells.items[at], count, point);
     }
 }
 
 static void lay_out_part(struct tree *tree, node_id part)
 {
+    tree_node(tree, NODE_ROOT)->id = tree_node(tree, part)->id;
     tree_node(tree, NODE_ROOT)->first_child = tree_node(tree, part)->first_child;
     tree_lay_out(tree);
 }
@@ -101,28 +154,16 @@ void focus_build(struct tree *tree)
 {
     const struct store *store = tree->store;
     tree->view->keys = (struct key_list){{SORT_SYMBOL}, 1};
-    SCOPED(free) bool *in_frame = xcalloc(store->frames.count, sizeof *in_frame);
     SCOPED(free) node_id *known_callees = xcalloc(store->functions.count, sizeof *known_callees);
     struct focus focus = {tree, .known_callees = known_callees};
     focus.callers = tree_child(tree, NODE_ROOT, &(struct node){.id = 1});
     focus.middle = tree_child(tree, NODE_ROOT, &(struct node){.id = 2});
     focus.callees = tree_child(tree, NODE_ROOT, &(struct node){.id = 3});
     focus.own_code = node_for(tree, focus.callees, ROW_OWN_CODE, (struct walk){0});
-    for (size_t id = 0; id < store->frames.count; id++)
-        in_frame[id] = subject_is_in_frame(store, &store->frames.items[id],
-                                           tree->view->query.function, tree->view->query.inlines);
-
-    SCOPED(free) struct sides *sides = xcalloc(store->stacks.count, sizeof *sides);
-    for (stack_id id = 1, last = (stack_id)store->stacks.count - 1; id <= last; id++) {
-        struct stack stack = store->stacks.items[id];
-        __builtin_prefetch(&sides[walk_parent_ahead(store->stacks.items, id, store->stacks.count)]);
-        __builtin_prefetch(&in_frame[store->stacks.items[MIN(id + 32, last)].frame]);
-        sides[id] = sides[stack.parent];
-        if (in_frame[stack.frame] || sides[id].callee == focus.own_code)
-            sides[id] = enter_frame(&focus, id, sides[id]);
-    }
+    SCOPED(free) uint32_t *by_stack = find_sides(&focus);
+    sum_cells(&focus, by_stack);
     VEC_FREE(&focus.steps);
-    sum_cells(&focus, sides);
+    VEC_FREE(&focus.sides);
 
     /* The largest on either side stand next to the function. */
     lay_out_part(tree, focus.callers);

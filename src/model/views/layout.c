@@ -8,6 +8,7 @@ enum {
     MAX_DEPTH = 4096,
     FEWEST_CHILDREN = 3, /* that a hot row shows before it sums up the rest */
     PARTS_OF_LINE = 10,
+    LONG_LIST = 4000, /* rows */
 };
 
 static enum fold_choice choice_for(const struct tree *tree, uint64_t id)
@@ -115,6 +116,27 @@ static size_t children_to_show(const struct tree *tree, node_id parent,
     return room + 1 >= children->count ? children->count : room;
 }
 
+/* Naming and sorting 100,000 rows takes as long as summing them, and nobody scrolls that far. So on
+ * the screen a long list ends in a row for the rest, whose id this sets, and which opens by stages.
+ */
+static size_t length_of_list(const struct tree *tree, node_id parent, size_t count, uint64_t *rest)
+{
+    const struct view *view = tree->view;
+    if (!view->query.page_rows || view->query.fold_rule == FOLD_LEVELS || tree->search ||
+        tree->order == ORDER_NAME || tree->nodes.count <= LONG_LIST)
+        return count;
+    double share = parent ? (double)node_weight(tree_node(tree, parent)) /
+                                (double)MAX(view->sums.shown_period, 1)
+                          : 1;
+    size_t length = MAX((size_t)(share * LONG_LIST), view->query.page_rows);
+    for (; length + 1 < count; length *= 4) {
+        *rest = hash_number(*rest);
+        if (choice_for(tree, *rest) != FOLD_CHOICE_OPEN)
+            return length;
+    }
+    return count;
+}
+
 /* The weight below which children are summed up. One such child is listed all the same. */
 static uint64_t least_to_list(const struct tree *tree, node_id parent, const sibling_list *children)
 {
@@ -183,8 +205,11 @@ static sibling_list children_of(const struct tree *tree, node_id parent)
 static bool is_wanted(const struct tree *tree, node_id id, node_id hot)
 {
     const struct node *node = tree_node(tree, id);
-    return id == hot || node->in_sight || node->id == tree->view->query.selected ||
-           choice_for(tree, node->id) == FOLD_CHOICE_OPEN;
+    const struct query *query = &tree->view->query;
+    if (query->view == VIEW_FUNCTIONS && query->function && node->kind == ROW_KEYS &&
+        tree->store->functions.items[node->point.code.function].key == query->function)
+        return true;
+    return id == hot || node->in_sight || node->id == query->selected || choice_for(tree, node->id);
 }
 
 static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_row, unsigned run)
@@ -195,6 +220,8 @@ static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_
     node_id hot = hot_child(tree, parent, parent_row);
     struct node rest = {
         .id = id_of_more_row(tree_node(tree, parent)), .kind = ROW_MORE, .can_grow = true};
+    if (shown == count && !least)
+        shown = length_of_list(tree, parent, count, &rest.id);
 
     /* Those that are sure to be summed up need no name and no place. */
     uint64_t lightest = shown < count ? siblings_weight_at(&children, shown - 1) : 0;

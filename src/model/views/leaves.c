@@ -2,18 +2,17 @@
  * through short loops whose loads do not depend on each other. */
 #include "model/views/leaves.h"
 
-enum { BATCH = 512, MOST_DENSE_SLOTS = 1 << 21 };
+enum { BATCH = 512, FEW = 32, MOST_DENSE_SLOTS = 1 << 21 };
 
-node_id leaf_of_point(struct tree *tree, const struct sample_point *point, bool nested)
+static node_id leaf_of_ids(struct tree *tree, const struct sample_point *point, bool nested,
+                           const uint64_t *ids)
 {
     const struct key_list *keys = &tree->view->keys;
-    uint64_t ids[SORT_KEY_COUNT], id = nested;
-    for (size_t i = 0; i < keys->count; i++)
-        id = ids[i] = hash_pair(id + keys->keys[i], sort_keys[keys->keys[i]].identify(point));
     if (!nested)
-        return tree_child(
-            tree, NODE_ROOT,
-            &(struct node){.id = id, .key_count = (uint8_t)keys->count, .point = *point});
+        return tree_child(tree, NODE_ROOT,
+                          &(struct node){.id = ids[keys->count - 1],
+                                         .key_count = (uint8_t)keys->count,
+                                         .point = *point});
     size_t known = keys->count;
     node_id node = NODE_ROOT;
     while (known && !(node = tree_find(tree, ids[known - 1])))
@@ -26,9 +25,34 @@ node_id leaf_of_point(struct tree *tree, const struct sample_point *point, bool 
     return node;
 }
 
+void leaves_of_points(struct tree *tree, const struct sample_point *points, size_t count,
+                      bool nested, node_id *leaves)
+{
+    uint64_t ids[FEW][SORT_KEY_COUNT];
+    for (size_t first = 0; first < count; first += FEW) {
+        size_t few = MIN(FEW, count - first);
+        for (size_t i = 0; i < few; i++)
+            tree_expect(tree,
+                        key_list_identify(&tree->view->keys, &points[first + i], nested, ids[i]));
+        for (size_t i = 0; i < few; i++)
+            leaves[first + i] = leaf_of_ids(tree, &points[first + i], nested, ids[i]);
+    }
+}
+
+node_id leaf_of_point(struct tree *tree, const struct sample_point *point, bool nested)
+{
+    node_id leaf;
+    leaves_of_points(tree, point, 1, nested, &leaf);
+    return leaf;
+}
+
 void groups_init(struct groups *groups, const struct tree *tree)
 {
-    *groups = (struct groups){tree, xcalloc(1, sizeof *groups->memo)};
+    *groups = (struct groups){tree};
+    const struct key_list *keys = &tree->view->keys;
+    for (size_t i = 0; i < keys->count && !groups->memo; i++)
+        if (!(sort_keys[keys->keys[i]].traits & KEY_OF_CODE))
+            groups->memo = xcalloc(1, sizeof *groups->memo);
 }
 
 void groups_deinit(struct groups *groups)
@@ -39,14 +63,7 @@ void groups_deinit(struct groups *groups)
 
 uint32_t groups_look_up(struct groups *groups, const struct cell *cell)
 {
-    const struct key_list *keys = &groups->tree->view->keys;
-    uint64_t context = 0;
-    for (size_t i = 0; i < keys->count; i++) {
-        const struct sort_key_info *key = &sort_keys[keys->keys[i]];
-        if (!(key->traits & KEY_OF_CODE))
-            context = hash_pair(context,
-                                key->identify(&(struct sample_point){groups->tree->store, cell}));
-    }
+    uint64_t context = key_list_context(&groups->tree->view->keys, groups->tree->store, cell);
     union map_value *number = map_at(&groups->numbers, context);
     if (!number->number)
         number->number = groups->numbers.count;
@@ -111,42 +128,62 @@ static void fill_slots(struct finder *finder, size_t first, size_t count, uint32
     const struct stack *stacks = finder->tree->store->stacks.items;
     const struct cell *const *cells = &finder->selection->cells.items[first];
     uint32_t codes[BATCH] = {0};
-    for (size_t i = 0; finder->codes && i < count; i++) {
-        struct stack stack = stacks[cells[i]->stack];
-        codes[i] = finder->codes[stack.frame] | (stack.parent != STACK_ROOT);
+    if (finder->codes) {
+        struct stack ends[BATCH];
+        for (size_t i = 0; i < count; i++)
+            ends[i] = stacks[cells[i]->stack];
+        for (size_t i = 0; i < count; i++)
+            codes[i] = finder->codes[ends[i].frame] | (ends[i].parent != STACK_ROOT);
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         slots[i] = slot_for(finder, groups_number(&finder->groups, cells[i]), codes[i] / 2);
+        __builtin_prefetch(&finder->slots.items[slots[i]]);
+    }
     for (size_t i = 0; i < count; i++) {
         struct slot *slot = &VEC_AT(&finder->slots, slots[i]);
         *slot = (struct slot){(uint32_t)(first + i + 1), slot->code | codes[i]};
     }
 }
 
+static void add_batch(struct finder *finder, struct slot *slots, size_t count, bool nested)
+{
+    struct tree *tree = finder->tree;
+    struct sample_point points[BATCH];
+    uint32_t used[BATCH] = {0};
+    size_t used_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        used[used_count] = i;
+        used_count += slots[i].cell != 0;
+    }
+    if (!used_count)
+        return;
+    for (size_t i = 0; i < used_count; i++) {
+        uint32_t code = slots[used[i]].code / 2;
+        points[i] = (struct sample_point){tree->store,
+                                          finder->selection->cells.items[slots[used[i]].cell - 1],
+                                          {.function = code}};
+        __builtin_prefetch(points[i].cell);
+        if (finder->codes_are_frames)
+            points[i].code = walk_in_frame(tree->store, code, tree->view->query.inlines);
+    }
+    node_id leaves[BATCH];
+    leaves_of_points(tree, points, used_count, nested, leaves);
+    bool has_callers = key_list_has(&tree->view->keys, SORT_SYMBOL);
+    for (size_t i = 0; i < used_count; i++) {
+        slots[used[i]].cell = leaves[i];
+        tree_node(tree, leaves[i])->can_grow |= has_callers && slots[used[i]].code % 2;
+    }
+}
+
 /* In the order of the codes, so that this and all later work reads the store's tables in order. */
 static void add_leaves(struct finder *finder, bool nested)
 {
-    enum { AHEAD = 16 };
-    struct tree *tree = finder->tree;
-    const struct cell *const *cells = finder->selection->cells.items;
-    bool has_callers = key_list_has(&tree->view->keys, SORT_SYMBOL);
-    struct slot *slots = finder->slots.items;
     size_t count = finder->slots.count, used = 0;
-    for (size_t at = 0; at < count; at++)
-        used += slots[at].cell != 0;
-    tree_reserve(tree, used);
-    for (size_t at = 0; at < count; at++) {
-        __builtin_prefetch(&cells[slots[MIN(at + (size_t)2 * AHEAD, count - 1)].cell]);
-        __builtin_prefetch(cells[MAX(slots[MIN(at + AHEAD, count - 1)].cell, 1) - 1]);
-        if (!slots[at].cell)
-            continue;
-        struct sample_point point = {
-            tree->store, cells[slots[at].cell - 1], {.function = slots[at].code / 2}};
-        if (finder->codes_are_frames)
-            point.code = walk_in_frame(tree->store, slots[at].code / 2, tree->view->query.inlines);
-        slots[at].cell = leaf_of_point(tree, &point, nested);
-        tree_node(tree, slots[at].cell)->can_grow |= has_callers && slots[at].code % 2;
-    }
+    VEC_FOR_EACH (slot, &finder->slots)
+        used += slot->cell != 0;
+    tree_reserve(finder->tree, used);
+    for (size_t at = 0; at < count; at += BATCH)
+        add_batch(finder, &finder->slots.items[at], MIN(BATCH, count - at), nested);
 }
 
 /* A process is named after its first thread, where that was sampled, and by its last name. */

@@ -8,6 +8,7 @@
 
 /* What following a cell's stack costs, counted in stacks scanned; and how many more a cell has. */
 enum { COST_OF_STEP = 8, STEPS_A_CELL = 8, MOST_GROUPS = COST_OF_STEP };
+enum { BATCH = 256 }; /* of loads that need not wait for each other */
 
 /* Functions that the keys down to one level do not tell apart are a class. Class 0 is no row's. */
 struct level {
@@ -50,6 +51,29 @@ struct class_sum {
     uint64_t total, end;
 };
 
+static void add_sums(struct tree *tree, bool nested, const struct level *level,
+                     const struct cell *of_group, const struct class_sum *sums)
+{
+    for (size_t number = 1; number < level->functions.count;) {
+        struct sample_point points[BATCH];
+        uint64_t totals[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && number < level->functions.count; number++) {
+            points[count] =
+                (struct sample_point){tree->store, of_group, {0, level->functions.items[number]}};
+            totals[count] = sums[number].total;
+            count += sums[number].total != 0;
+        }
+        node_id nodes[BATCH];
+        leaves_of_points(tree, points, count, nested, nodes);
+        for (size_t i = 0; i < count; i++) {
+            for (size_t depth = tree->view->keys.count; depth > level->key_count; depth--)
+                nodes[i] = tree_node(tree, nodes[i])->parent;
+            tree_node(tree, nodes[i])->total += totals[i];
+        }
+    }
+}
+
 /* `before` is by position: the group's period at earlier ones. */
 static void scan_level(struct tree *tree, bool nested, const struct level *level,
                        const struct cell *of_group, const uint64_t *before)
@@ -66,15 +90,7 @@ static void scan_level(struct tree *tree, bool nested, const struct level *level
         sum->total += (before[end] - before[at]) & -(uint64_t)(at >= sum->end);
         sum->end = MAX(sum->end, end);
     }
-    for (size_t number = 1; number < level->functions.count; number++) {
-        if (!sums[number].total)
-            continue;
-        struct sample_point point = {tree->store, of_group, {0, level->functions.items[number]}};
-        node_id node = leaf_of_point(tree, &point, nested);
-        for (size_t depth = tree->view->keys.count; depth > level->key_count; depth--)
-            node = tree_node(tree, node)->parent;
-        tree_node(tree, node)->total += sums[number].total;
-    }
+    add_sums(tree, nested, level, of_group, sums);
 }
 
 static void sum_group(const struct tree *tree, const uint8_t *groups, size_t group,
@@ -82,9 +98,21 @@ static void sum_group(const struct tree *tree, const uint8_t *groups, size_t gro
 {
     const struct stack_order *order = stack_order_of(tree->store);
     const struct cell *const *cells = tree->selection->cells.items;
-    for (size_t at = 0, count = tree->selection->cells.count; at < count; at++)
-        if (groups[at] == group)
-            before[order->positions[cells[at]->stack] + 1] += cells[at]->period;
+    for (size_t at = 0, end = tree->selection->cells.count; at < end;) {
+        const struct cell *own[BATCH];
+        uint32_t positions[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && at < end; at++) {
+            own[count] = cells[at];
+            count += groups[at] == group;
+        }
+        for (size_t i = 0; i < count; i++) {
+            positions[i] = order->positions[own[i]->stack] + 1;
+            __builtin_prefetch(&before[positions[i]]);
+        }
+        for (size_t i = 0; i < count; i++)
+            before[positions[i]] += own[i]->period;
+    }
     uint64_t running = 0;
     for (size_t at = 0, count = order->count; at <= count; at++)
         before[at] = running += before[at];
@@ -96,14 +124,16 @@ static size_t find_groups(const struct tree *tree, size_t most, uint8_t *numbers
 {
     SCOPED_VALUE(groups_deinit) struct groups groups;
     groups_init(&groups, tree);
+    size_t count = 0;
     for (size_t at = 0; at < tree->selection->cells.count; at++) {
         uint32_t number = groups_number(&groups, tree->selection->cells.items[at]);
-        if (number >= most)
+        count = MAX(count, number + 1UL);
+        if (count > most)
             break;
         numbers[at] = (uint8_t)number;
         examples[number] = tree->selection->cells.items[at];
     }
-    return groups.numbers.count;
+    return count;
 }
 
 bool totals_by_scan(struct tree *tree, bool nested)

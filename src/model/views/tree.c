@@ -49,7 +49,8 @@ static void begin_search(struct tree *tree)
     tree->search = xcalloc(1, sizeof *tree->search);
     SCOPED(error_destroy) struct error *error = term_parse(tree->search, text);
     struct query matches = {.filters = {&text, 1}, .inlines = view->query.inlines};
-    SCOPED(filter_destroy) struct filter *filter = filter_create(tree->store, &matches);
+    SCOPED(filter_destroy)
+    struct filter *filter = filter_create(tree->store, &matches, tree->selection->cells.count);
     const struct cell *batch[1024];
     for (size_t at = 0, count; !error && at < tree->selection->cells.count; at += count) {
         count = MIN(ARRAY_LENGTH(batch), tree->selection->cells.count - at);

@@ -65,6 +65,13 @@ static inline uint64_t node_weight(const struct node *node)
     return MAX(node->self, node->total);
 }
 
+/* Fetches early what looking for this id will need. */
+static inline void tree_expect(const struct tree *tree, uint64_t id)
+{
+    if (tree->index.size)
+        __builtin_prefetch(&tree->index.slots[(uint32_t)id & (tree->index.size - 1)]);
+}
+
 /* NODE_ROOT when there is none. */
 node_id tree_find(const struct tree *tree, uint64_t id);
 /* Makes room for so many more nodes. */

@@ -57,7 +57,9 @@ static void adopt_hot_path(struct browser *browser)
             map_at(&query->folds, row->id)->number = FOLD_CHOICE_OPEN;
     }
     query->hot_path = 0;
-    browser_ask(browser);
+    /* Or the engine's next view would follow the path afresh. */
+    if (browser->status.collecting)
+        browser_ask(browser);
 }
 
 /* The ancestor whose closing has hidden the row, or ROW_NONE. */
