@@ -148,10 +148,11 @@ TEST(a_cpu_that_comes_online_is_sampled)
         test_skip("it needs CPUs 0 and 1, and a mount namespace");
     build_program("shares");
     write_file("online", "0\n");
-    pid_t busy = spawn("taskset -c 1 ./shares 60");
+    run_ok("cp shares plugged");
+    pid_t busy = spawn("taskset -c 1 ./plugged 60");
     pid_t ptop =
         spawn("unshare -m sh -c 'mount --bind online /sys/devices/system/cpu/online && exec " PTOP
-              " record -q -d 0.2 -o plug.folded' 2>/dev/null");
+              " record -q -d 0.2 --comms plugged -o plug.folded' 2>/dev/null");
     await_sampling(ptop, "plug.folded");
     run_ok("! grep -q sixty plug.folded");
     write_file("online", "0-1\n");

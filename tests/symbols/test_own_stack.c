@@ -20,6 +20,8 @@
 #define SIGNED
 #endif
 
+enum { LITTER = 16 };
+
 /* Written by the signal handler. */
 static struct capture {
     uint64_t registers[33];
@@ -27,6 +29,7 @@ static struct capture {
     uint8_t stack[1 << 16];
     size_t size;
     const char *top;
+    uintptr_t old_return;
     sigjmp_buf back;
 } capture;
 
@@ -75,7 +78,10 @@ KEPT SIGNED static void signs_its_return_address(void)
 
 KEPT SIGNED static void with_alloca(void)
 {
-    __asm__ volatile("" : : "r"(alloca(100 + capture.size % 2)) : "memory");
+    /* As if earlier calls had left their return addresses there. */
+    volatile uintptr_t *litter = alloca(LITTER * sizeof *litter + capture.size % 2);
+    for (size_t i = 0; i < LITTER; i++)
+        litter[i] = capture.old_return;
     signs_its_return_address();
     STAY();
 }
@@ -129,6 +135,7 @@ static char *unwind_capture(struct unwind_input input, struct unwind_result *res
 KEPT static void capture_under(void (*function)(void))
 {
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
+    capture.old_return = (uintptr_t)__builtin_return_address(0);
     if (!sigsetjmp(capture.back, true))
         function();
     STAY();

@@ -40,6 +40,8 @@ struct arch {
     enum frame_state (*frame_state)(struct cursor before, struct cursor ahead);
     /* By how much this prologue lowers the stack pointer, apart from its pushes. May be NULL. */
     uint64_t (*room_for_locals)(struct cursor prologue);
+    /* False only if this code never moves the stack pointer by a varying amount. NULL with that. */
+    bool (*may_resize_frame)(struct cursor code);
     /* The slot through which the PLT stub at `address` jumps, or 0. `got` is .got.plt. */
     uint64_t (*stub_slot)(struct cursor code, uint64_t address, uint64_t got);
     /* Where the function at `address` goes, if all it does is to jump; else 0. */

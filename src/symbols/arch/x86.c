@@ -93,6 +93,26 @@ static uint64_t room_for_locals(struct cursor prologue)
     return 0;
 }
 
+/* As alloca and realigning do: sub REG,SP; mov REG,SP from any but the frame pointer; and N,SP. */
+static bool may_resize_frame(struct cursor code)
+{
+    enum { SUB = 0x29, MOV = 0x89, AND_BYTE = 0x83, AND_WORD = 0x81 };
+    enum { TO_SP_MASK = 0xc7, TO_SP = 0xc4, FP_TO_SP = 0xec, AND_TO_SP = 0xe4, REX_W = 0x48 };
+    for (uint8_t prefix = 0, operation = 0; code.left;) {
+        uint8_t operands = cursor_u8(&code);
+        bool is_of_r12 = (prefix & 0xf9) == (REX_W | 1);
+        bool is_leaving = operation == MOV && operands == FP_TO_SP && prefix != (REX_W | 4);
+        if (!is_of_r12 && !is_leaving &&
+            (operation == SUB || operation == MOV
+                 ? (operands & TO_SP_MASK) == TO_SP
+                 : (operation == AND_BYTE || operation == AND_WORD) && operands == AND_TO_SP))
+            return true;
+        prefix = operation;
+        operation = operands;
+    }
+    return false;
+}
+
 static uint64_t stub_slot(struct cursor code, uint64_t address, uint64_t got, bool is_64_bit)
 {
     size_t size = code.left;
@@ -157,6 +177,7 @@ const struct arch arch_x86_64 = {
     .follows_call = follows_call,
     .frame_state = frame_state,
     .room_for_locals = room_for_locals,
+    .may_resize_frame = may_resize_frame,
     .stub_slot = stub_slot_64,
     .jump_target = jump_target,
     .computed_address = computed_address,
@@ -178,6 +199,7 @@ const struct arch arch_i386 = {
     .follows_call = follows_call,
     .frame_state = frame_state,
     .room_for_locals = room_for_locals,
+    .may_resize_frame = may_resize_frame,
     .stub_slot = stub_slot_32,
     .jump_target = jump_target,
     .irelative = R_386_IRELATIVE,

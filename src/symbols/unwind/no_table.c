@@ -179,6 +179,17 @@ static bool try_frame_pointer(struct walk *walk, uint64_t fp, uint64_t start, en
     return true;
 }
 
+static bool has_fixed_frame(const struct arch *arch, struct object *object,
+                            const struct function *function)
+{
+    enum { LARGEST_FUNCTION = 64 << 10 };
+    if (function->size > LARGEST_FUNCTION)
+        return false;
+    SCOPED(free) uint8_t *bytes = xmalloc(function->size);
+    struct cursor code = code_at((struct place){object, function->start}, bytes, function->size);
+    return code.left == function->size && !arch->may_resize_frame(code);
+}
+
 bool recover_frame_pointer(struct walk *walk, const struct rule *rule)
 {
     const struct arch *arch = walk->arch;
@@ -198,11 +209,13 @@ bool recover_frame_pointer(struct walk *walk, const struct rule *rule)
     uint8_t prologue[ARCH_PROLOGUE_SIZE];
     uint64_t locals = arch->room_for_locals(code_at((struct place){place.object, function.start},
                                                     prologue, MIN(into, sizeof prologue)));
-    if (try_frame_pointer(walk, sp + (uint64_t)saved + locals, start, CALL_ELSEWHERE))
+    uint64_t fixed = sp + (uint64_t)saved + locals;
+    if (try_frame_pointer(walk, fixed, start, CALL_TO_START) ||
+        (has_fixed_frame(arch, place.object, &function) &&
+         try_frame_pointer(walk, fixed, start, CALL_ELSEWHERE)))
         return true;
-    /* Any other is known only by the call that made it. */
-    for (uint64_t fp = sp + (uint64_t)saved + locals; fp - walk->dump.start < walk->dump.size;
-         fp += arch->word_size)
+    /* Any other holds old return addresses, and is known only by the call that made it. */
+    for (uint64_t fp = fixed; fp - walk->dump.start < walk->dump.size; fp += arch->word_size)
         if (try_frame_pointer(walk, fp, start, CALL_TO_START))
             return true;
     return false;
