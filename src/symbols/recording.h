@@ -26,6 +26,8 @@ void symbols_expect_build_id(struct symbols *symbols, const char *path, const ui
 void symbols_map_kernel(struct symbols *symbols, const struct mapping_info *mapping);
 /* Whether the recording gives the kernel's place as 0, as it does when kptr_restrict hid it. */
 bool symbols_kernel_was_hidden(const struct symbols *symbols);
+/* "PATH: why", if the user's kallsyms or vmlinux was tried and is of no use; else NULL. */
+const char *symbols_kernel_refusal(const struct symbols *symbols);
 
 /* Appends each object that holds a located address and for which no matching file was found.
  * symbols_describe gives its path, its build id and the reason. */

@@ -67,6 +67,8 @@ const struct option_spec report_input_options[] = {
     {"force", 'f', NULL, option_set_true, AT(is_ignored)},
     {"modules", 'm', NULL, option_set_true, AT(is_ignored)},
     {"demangle", 0, NULL, option_set_true, AT(is_ignored)},
+    {"demangle-kernel", 0, NULL, option_set_true, AT(is_ignored)},
+    {"full-source-path", 0, NULL, option_set_true, AT(is_ignored)},
     {"skip-empty", 0, NULL, option_set_true, AT(is_ignored)},
     {0},
 };

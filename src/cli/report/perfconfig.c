@@ -1,15 +1,13 @@
 /* perf's own configuration. The file is perf's, so what ptop cannot use is passed over. */
-#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/typed_file.h"
 #include "cli/report/settings.h"
 
 #include <ini.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { LARGEST_FILE = 1 << 20 };
 
 struct reading {
     const char *path;
@@ -62,19 +60,17 @@ static int take_entry(void *argument, const char *section, const char *name, con
 static void read_file(struct reading *reading)
 {
     struct stat status;
-    SCOPED_VALUE(buffer_deinit) struct buffer text = {0};
     if (stat(reading->path, &status) != 0 || (status.st_uid != geteuid() && status.st_uid != 0))
         return;
-    struct error *error = file_read(reading->path, LARGEST_FILE, &text);
-    if (!error && strlen(buffer_text(&text)) != text.size)
-        error = error_new("%s is ignored, because it is not UTF-8 text", reading->path);
+    SCOPED(free) char *text = NULL;
+    struct error *error = typed_file_read(reading->path, &text);
     if (error) {
-        error_print(error);
+        error_print(error_context(error, "perf's settings are ignored"));
         return;
     }
     /* inih would take an indented line to continue the one before. */
     SCOPED_VALUE(buffer_deinit) struct buffer lines = {0};
-    for (char *rest = text.bytes, *line; (line = strsep(&rest, "\r\n"));)
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         buffer_printf(&lines, "%s\n", text_trim(line));
     ini_parse_string(buffer_text(&lines), take_entry, reading);
 }

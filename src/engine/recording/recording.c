@@ -186,6 +186,9 @@ static void note_missing_objects(struct converter *converter)
                      "no file here matches %s, so that code has no names; "
                      "see --symfs, --kallsyms and --vmlinux",
                      names.bytes);
+    const char *refusal = symbols_kernel_refusal(converter->symbols);
+    if (refusal)
+        store_notice(converter->store, "no kernel names were taken from %s", refusal);
     if (symbols_kernel_was_hidden(converter->symbols))
         store_notice(converter->store, "kernel addresses were hidden from the recording "
                                        "(kptr_restrict); record as root to name kernel code");

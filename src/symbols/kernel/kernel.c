@@ -355,6 +355,11 @@ bool symbols_kernel_was_hidden(const struct symbols *symbols)
     return place->is_known && !place->anchor;
 }
 
+const char *symbols_kernel_refusal(const struct symbols *symbols)
+{
+    return symbols->kernel->names.refusal;
+}
+
 bool kernel_find_data(struct kernel *kernel, uint64_t address, struct data_symbol *symbol)
 {
     struct kernel_names *names = &kernel->names;
