@@ -68,12 +68,12 @@ static struct error *repeat(struct cost *cost, const char **at)
         most = *end == ',' ? (double)strtoul(end + 1, &end, 10) : MAX(least, 1.0);
         *at = *end == '}' ? end : *at;
     }
-    if (!most && !cost->needs_text)
+    if (most == 0 && !cost->needs_text)
         return error_usage("a regex cannot repeat what may be empty, as in (a*)+; write a*");
-    double copies = most ? MAX(most, least) : least + 1, optional = copies - least;
+    double copies = most > 0 ? MAX(most, least) : least + 1, optional = copies - least;
     *cost = (struct cost){
         cost->size * copies, cost->optional * copies + optional, cost->anchors * copies,
-        cost->forks * copies + (cost->needs_text ? 0 : optional), cost->needs_text && least};
+        cost->forks * copies + (cost->needs_text ? 0 : optional), cost->needs_text && least > 0};
     return NULL;
 }
 

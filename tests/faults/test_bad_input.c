@@ -2,6 +2,7 @@
 #include "support/by_hand.h"
 #include "support/exports.h"
 #include "support/test.h"
+#include "symbols/unwind/frame_program.h"
 
 TEST(a_sample_from_centuries_later_still_makes_a_snapshot_that_opens)
 {
@@ -42,10 +43,35 @@ TEST(a_pprof_string_may_be_cut_short)
     assert_error(import_error(bytes, sizeof bytes - 1), "it is");
 }
 
+TEST(an_unwind_table_cannot_have_libdw_allocate_what_it_likes)
+{
+    static const uint8_t usual[] = {0x41, 0x0e, 0x90, 0x03, 0x86, 2, 0x0a, 0x02, 0xff, 0x0b, 0};
+    static const uint8_t far_register[] = {0x05, 0xff, 0xff, 0xff, 0xff, 0x03, 1};
+    uint8_t remembering[257];
+    memset(remembering, 0x0a, sizeof remembering);
+    assert_int_equal(frame_program_check(cursor_over(usual, sizeof usual)), PROGRAM_SAFE);
+    assert_int_equal(frame_program_check(cursor_over(far_register, sizeof far_register)),
+                     PROGRAM_UNSAFE);
+    assert_int_equal(frame_program_check(cursor_over(remembering, sizeof remembering)),
+                     PROGRAM_UNSAFE);
+}
+
+TEST(a_comparison_has_no_events_side_by_side)
+{
+    SCOPED(store_destroy) struct store *store = random_profile(1);
+    QUERY(query);
+    query.baseline = (struct baseline){{store->end / 2}, .to_rest = true};
+    SCOPED(free) char *plain = export_text("text", store, &query);
+    query.side_by_side = true;
+    assert_export("text", store, &query, plain);
+}
+
 int main(void)
 {
     return RUN_TESTS(
         cmocka_unit_test(a_sample_from_centuries_later_still_makes_a_snapshot_that_opens),
         cmocka_unit_test(a_count_goes_to_its_cpu_by_number_or_by_index),
-        cmocka_unit_test(a_pprof_string_may_be_cut_short));
+        cmocka_unit_test(a_pprof_string_may_be_cut_short),
+        cmocka_unit_test(an_unwind_table_cannot_have_libdw_allocate_what_it_likes),
+        cmocka_unit_test(a_comparison_has_no_events_side_by_side));
 }

@@ -101,6 +101,10 @@ TEST(under_a_rule_that_needs_an_interpreter)
     assert_mostly(stacks, ";main;with_expression;odd_frame;spin$");
     STACKS endless = record_case("with_loop");
     assert_share(endless, "^frames;\\[truncated];looping_frame;spin$", 75);
+    STACKS dividing = record_case("with_division");
+    assert_share(dividing, "^frames;\\[truncated];dividing_frame;spin$", 75);
+    STACKS far = record_case("with_far_column");
+    assert_share(far, "^frames;\\[truncated];far_column_frame;spin$", 75);
 }
 
 TEST(with_only_debug_frame)

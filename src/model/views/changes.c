@@ -184,7 +184,7 @@ static struct view *side_view(const struct store *store, struct query query, str
     query.folds = (struct map){0};
     query.fold_rule = FOLD_LEVELS;
     query.percent_limit = 0;
-    query.totals = false;
+    query.totals = query.side_by_side = false;
     query.order = ORDER_SELF;
     if (query.view == VIEW_FUNCTIONS) {
         query.view = VIEW_TREE;

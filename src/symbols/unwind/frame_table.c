@@ -1,6 +1,8 @@
 #include "symbols/unwind/frame_table.h"
 
+#include "symbols/arch/arch.h"
 #include "symbols/limits.h"
+#include "symbols/unwind/frame_program.h"
 
 #include <dwarf.h>
 
@@ -19,6 +21,8 @@ struct common_record {
     uint64_t offset;
     uint32_t size;
     uint8_t encoding; /* of addresses */
+    bool has_extras;  /* its FDEs have data before their instructions */
+    enum program_verdict verdict;
     uint8_t bytes[COMMON_MAX_SIZE];
 };
 
@@ -70,7 +74,22 @@ static size_t read_section(const struct frame_table *table, uint64_t offset, voi
     return size;
 }
 
-static bool parse_common(struct common_record *common, size_t available, unsigned word_size)
+/* Readers differ on what follows a letter that they do not know. */
+static bool parse_extras(struct common_record *common, const char *letters, struct cursor extras,
+                         unsigned word_size)
+{
+    for (; *letters && strchr("PLRS", *letters); letters++) {
+        uint8_t encoding = *letters == 'S' ? 0 : cursor_u8(&extras);
+        if (*letters == 'R')
+            common->encoding = encoding;
+        else if (*letters == 'P')
+            read_encoded(&extras, encoding, word_size);
+    }
+    return !extras.failed && !strchr(letters, 'R');
+}
+
+static bool parse_common(struct common_record *common, size_t available,
+                         const struct elf_file *file)
 {
     struct cursor all = cursor_over(common->bytes, available);
     uint32_t length = cursor_u32(&all);
@@ -81,19 +100,18 @@ static bool parse_common(struct common_record *common, size_t available, unsigne
     cursor_take(&cursor, version >= 4 ? 2 : 0);
     cursor_uleb(&cursor);
     cursor_sleb(&cursor);
-    (void)(version == 1 ? cursor_u8(&cursor) : cursor_uleb(&cursor));
+    uint64_t return_column = version == 1 ? cursor_u8(&cursor) : cursor_uleb(&cursor);
     common->size = length + 4;
     common->encoding = DW_EH_PE_absptr;
-    for (const char *letter = augmentation; *letter; letter++) {
-        if (*letter == 'z')
-            cursor_uleb(&cursor);
-        else if (*letter == 'R')
-            common->encoding = cursor_u8(&cursor);
-        else if (*letter == 'L')
-            cursor_u8(&cursor);
-        else if (*letter == 'P')
-            read_encoded(&cursor, cursor_u8(&cursor), word_size);
-    }
+    common->has_extras = *augmentation == 'z';
+    struct cursor extras = cursor_split(&cursor, common->has_extras ? cursor_uleb(&cursor) : 0);
+    if (common->has_extras ? !parse_extras(common, augmentation + 1, extras, file->word_size)
+                           : *augmentation && strcmp(augmentation, "S") != 0)
+        return false;
+    const struct arch *arch = arch_for_machine(file->header.e_machine);
+    common->verdict = frame_program_check(cursor);
+    if (!arch || return_column != arch->ra || version > 3)
+        common->verdict = MAX(common->verdict, PROGRAM_SAFE_TO_READ);
     return !cursor.failed && (id == 0 || id == UINT32_MAX) &&
            (is_relative(common->encoding) || !(common->encoding & 0xf0));
 }
@@ -105,7 +123,7 @@ static const struct common_record *common_at(struct frame_table *table, uint64_t
             return known;
     struct common_record common = {.offset = offset};
     size_t available = read_section(table, offset, common.bytes, sizeof common.bytes);
-    if (!parse_common(&common, available, table->file->word_size))
+    if (!parse_common(&common, available, table->file))
         return NULL;
     if (table->commons.count == MAX_COMMONS)
         table->commons.count = 0;
@@ -262,6 +280,13 @@ bool frame_table_extract(struct frame_table *table, uint64_t address, struct fra
         memcpy(own, bytes, size);
     else if (read_section(table, offset, own, size) != size)
         return false;
+    struct cursor program = cursor_over(own, size);
+    cursor_take(&program, RECORD_HEADER_SIZE + 2 * start_size);
+    cursor_take(&program, common->has_extras ? cursor_uleb(&program) : 0);
+    enum program_verdict verdict = frame_program_check(program);
+    if (verdict == PROGRAM_UNSAFE || common->verdict == PROGRAM_UNSAFE)
+        return false;
+    record->may_be_run = verdict == PROGRAM_SAFE && common->verdict == PROGRAM_SAFE;
     /* Both kinds of section come out as .eh_frame, ended by an empty record. */
     const uint32_t zero = 0, link = common->size + 4;
     const uint64_t place = htole64(EXTRACTED_START);

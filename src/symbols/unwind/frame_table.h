@@ -29,9 +29,10 @@ void frame_table_deinit(struct frame_table *table);
 struct frame_record {
     uint64_t start, size; /* of the code that it describes */
     /* For frame_table_extract only: */
-    size_t offset;  /* of the function's own part in the copy */
-    uint64_t place; /* where the copy says that the code starts, if it lies at address 0 ... */
-    bool moves;     /* ... and whether that is relative to the copy's address */
+    size_t offset;   /* of the function's own part in the copy */
+    uint64_t place;  /* where the copy says that the code starts, if it lies at address 0 ... */
+    bool moves;      /* ... and whether that is relative to the copy's address */
+    bool may_be_run; /* by libunwind; see frame_program.h */
 };
 
 /* The bounds of the function that holds `address`. */

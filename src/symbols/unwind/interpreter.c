@@ -106,7 +106,7 @@ bool interpreter_step(struct interpreter *interpreter, const struct arch *arch,
                       const uint8_t *section, const struct frame_record *record, uint64_t address,
                       struct stack_dump *dump, struct frame *frame)
 {
-    if (arch->machine != arch_native_machine())
+    if (arch->machine != arch_native_machine() || !record->may_be_run)
         return false;
     if (!interpreter->space) {
         unw_accessors_t accessors = {

@@ -206,17 +206,22 @@ __asm__(".text; .type odd_frame, @function; odd_frame: .cfi_startproc\n"
         "pop %rbx; .cfi_def_cfa rsp, 8\n"
         "ret; .cfi_endproc; .size odd_frame, . - odd_frame");
 
-/* Its rule never ends. */
-void looping_frame(void (*)(void));
-__asm__(".text; .type looping_frame, @function; looping_frame: .cfi_startproc\n"
-        "push %rbx; .cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n"
-        "call *%rdi; pop %rbx; ret; .cfi_endproc; .size looping_frame, . - looping_frame");
+#define BAD_FRAME(caller, name, rules)                                                             \
+    void name(void (*)(void));                                                                     \
+    __asm__(".text; .type " #name ", @function; " #name ": .cfi_startproc; push %rbx\n" rules      \
+            "\ncall *%rdi; pop %rbx; ret; .cfi_endproc; .size " #name ", . - " #name);             \
+    KEPT static void caller(void)                                                                  \
+    {                                                                                              \
+        name(spin);                                                                                \
+        STAY();                                                                                    \
+    }
 
-KEPT static void with_loop(void)
-{
-    looping_frame(spin);
-    STAY();
-}
+BAD_FRAME(with_loop, looping_frame, ".cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff")
+/* The least number by -1, which traps. */
+BAD_FRAME(with_division, dividing_frame,
+          ".cfi_escape 0x0f, 7, 0x31, 0x08, 63, 0x24, 0x09, 0xff, 0x1b")
+BAD_FRAME(with_far_column, far_column_frame,
+          ".cfi_return_column 250; .cfi_offset 250, -8; .cfi_escape 0x0f, 4, 0x77, 8, 0x38, 0x22")
 
 KEPT static void with_expression(void)
 {
@@ -242,6 +247,7 @@ static const struct {
     CASE(in_thread),
 #ifdef __x86_64__
     CASE(with_expression), CASE(with_loop),
+    CASE(with_division),   CASE(with_far_column),
 #endif
 };
 
