@@ -109,7 +109,10 @@ static bool parse_common(struct common_record *common, size_t available,
                            : *augmentation && strcmp(augmentation, "S") != 0)
         return false;
     const struct arch *arch = arch_for_machine(file->header.e_machine);
-    common->verdict = frame_program_check(cursor);
+    /* The readers would look for the instructions elsewhere if a word had another size. */
+    bool has_words = (common->encoding & 7) == DW_EH_PE_absptr || strchr(augmentation, 'P');
+    bool is_misread = has_words && arch && arch->word_size != file->word_size;
+    common->verdict = is_misread ? PROGRAM_UNSAFE : frame_program_check(cursor);
     if (!arch || return_column != arch->ra || version > 3)
         common->verdict = MAX(common->verdict, PROGRAM_SAFE_TO_READ);
     return !cursor.failed && (id == 0 || id == UINT32_MAX) &&
