@@ -27,7 +27,8 @@ size_t text_decode(const char *text, size_t length, uint32_t *code_point)
 static bool is_harmless(uint32_t c)
 {
     bool is_control = c < 0x20 || (c >= 0x7f && c < 0xa0);
-    bool moves_text = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    bool moves_text = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0x200e ||
+                      c == 0x200f || c == 0x061c;
     bool is_banned_in_xml = c == 0xfffe || c == 0xffff;
     return !is_control && !moves_text && !is_banned_in_xml;
 }

@@ -82,8 +82,8 @@ TEST(numbers_are_written_briefly)
 
 TEST(overlong_and_direction_changing_text_is_escaped)
 {
-    SCOPED(free) char *clean = text_clean("\xc0\xaf \xe2\x80\xae \xc2\x9b \xe2\x82");
-    assert_string_equal(clean, "\\xc0\\xaf \\xe2\\x80\\xae \\xc2\\x9b \\xe2\\x82");
+    SCOPED(free) char *clean = text_clean("\xc0\xaf \xe2\x80\xae \xe2\x80\x8f \xc2\x9b \xe2\x82");
+    assert_string_equal(clean, "\\xc0\\xaf \\xe2\\x80\\xae \\xe2\\x80\\x8f \\xc2\\x9b \\xe2\\x82");
 }
 
 TEST(only_regular_files_are_opened)

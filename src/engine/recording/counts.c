@@ -160,8 +160,8 @@ static void read_count(struct replay *replay, struct cursor in)
     if (event < 0 || in.failed || thread > MOST_THREADS)
         return;
     const cpu_list *cpus = cpus_of(replay, event);
-    if (!replay->has_cpu_numbers && cpu < cpus->count)
-        cpu = (uint32_t)cpus->items[cpu];
+    if (!replay->has_cpu_numbers)
+        cpu = cpu < cpus->count ? (uint32_t)cpus->items[cpu] : UINT32_MAX;
     now.site = site_of(replay, cpu < HEADER_MAX_CPUS ? (int32_t)cpu : -1, thread);
     replay->log->counters.items[event].state = COUNTER_WORKS;
 

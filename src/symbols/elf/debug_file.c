@@ -184,7 +184,8 @@ struct elf_file *debug_file_unpack(const struct elf_file *file)
     stream.avail_in = size;
     SCOPED_VALUE(buffer_deinit) struct buffer out = {0};
     lzma_ret status = LZMA_OK;
-    while (status == LZMA_OK && out.size < MAX_SECTION_SIZE) {
+    while (status == LZMA_OK && out.size < MAX_SECTION_SIZE &&
+           image_may_take(file->image, 2 * out.size)) {
         stream.next_out = (uint8_t *)buffer_extend(&out, CHUNK_SIZE);
         stream.avail_out = CHUNK_SIZE;
         status = lzma_code(&stream, LZMA_FINISH);
