@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/headless.h"
+#include "cli/sampling_options.h"
 #include "cli/screen_options.h"
 #include "cli/several.h"
 #include "formats/export.h"
@@ -12,6 +13,7 @@
 struct settings {
     enum combination combination;
     double fail_above; /* percent, or negative */
+    struct recording_options reading;
     struct query_settings query;
     struct output_settings output;
     struct ui_options screen;
@@ -19,10 +21,11 @@ struct settings {
 
 static struct error *parse_normalize(void *field, const char *value)
 {
-    bool by_duration = strcasecmp(value, "duration") == 0;
-    if (!by_duration && strcasecmp(value, "none") != 0)
-        return error_usage("'%s' is neither duration nor none", value);
-    *(enum combination *)field = by_duration ? COMBINE_AS_DIFF_OF_RATES : COMBINE_AS_DIFF;
+    static const char *const names[] = {
+        [COMBINE_AS_DIFF] = "none", [COMBINE_AS_DIFF_OF_RATES] = "duration"};
+    size_t combination;
+    TRY(option_choose(value, names, ARRAY_LENGTH(names), &combination));
+    *(enum combination *)field = (enum combination)combination;
     return NULL;
 }
 
@@ -60,7 +63,8 @@ static struct error *show(const struct settings *settings, char **files, struct 
     SCOPED(ui_destroy) struct ui *ui = NULL;
     TRY(ui_create(&settings->screen, &ui));
     SCOPED(engine_destroy) struct engine *engine = NULL;
-    TRY(several_open(files, settings->combination, &settings->query, NULL, false, &engine, query));
+    TRY(several_open(files, settings->combination, &settings->query, &settings->reading, false,
+                     &engine, query));
     return ui_run(ui, engine, query);
 }
 
@@ -68,7 +72,7 @@ static struct error *print(const struct settings *settings, char **files, struct
 {
     struct headless_job job = {.query = query};
     TRY(output_prepare(&settings->output, "-", &job.output));
-    TRY(several_open(files, settings->combination, &settings->query, NULL,
+    TRY(several_open(files, settings->combination, &settings->query, &settings->reading,
                      job.output.format->carries_lines, &job.engine, query));
     SCOPED(engine_destroy) struct engine *engine = job.engine;
     headless_hold_signals();
@@ -111,6 +115,10 @@ static const struct option_spec diff_options[] = {
      "compare rates, for profiles of different lengths"},
     {"fail-above", 0, "PERCENT", parse_growth, AT(fail_above),
      "exit with status 3 if a row or the total grew significantly, and by more than this"},
+    {"comm", 'C', "NAME,...", query_option_comms, AT(query.filters)},
+    {"dso", 'd', "NAME,...", query_option_dsos, AT(query.filters)},
+    {"symbol", 'S', "NAME,...", query_option_symbols, AT(query.filters)},
+    {"force", 'f', NULL, option_ignore},
     {0},
 };
 
@@ -121,6 +129,7 @@ const struct command diff_command = {
     .groups =
         (const struct option_group[]){
             {"Comparison", diff_options, 0},
+            {"Names", symbols_flags, AT(reading.symbols)},
             {"Query", query_options, AT(query)},
             {"Screen", screen_options, AT(screen)},
             {"Output", output_options, AT(output)},

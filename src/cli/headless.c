@@ -18,7 +18,7 @@ struct waiting {
     const struct headless_job *job;
     struct query query; /* also asks for the lines that the format carries */
     struct engine_status status;
-    uint64_t stop_at, next_in_series;
+    uint64_t stop_at, next_in_series, forget_at;
     uint64_t progress_from;
     bool was_signalled, shows_progress;
     bool wants_snapshot, wants_series;
@@ -148,7 +148,8 @@ static struct error *wait_for_the_end(struct waiting *waiting)
     do {
         struct pollfd waits[] = {{engine_fd(job->engine), POLLIN}, {signal_fd, POLLIN}};
         poll(waits, ARRAY_LENGTH(waits),
-             clock_ms_until(MIN(waiting->stop_at, waiting->next_in_series)));
+             clock_ms_until(
+                 MIN(MIN(waiting->stop_at, waiting->forget_at), waiting->next_in_series)));
         struct engine_update update = engine_take(job->engine);
         waiting->status = update.status;
         if (update.store)
@@ -156,6 +157,10 @@ static struct error *wait_for_the_end(struct waiting *waiting)
         store_destroy(update.store);
         if (waits[1].revents)
             take_signal(waiting, signal_fd);
+        if (clock_now() >= waiting->forget_at) {
+            waiting->forget_at = UINT64_MAX;
+            engine_forget(job->engine);
+        }
         if (clock_now() >= waiting->next_in_series) {
             waiting->next_in_series = MAX(waiting->next_in_series + job->series.every, clock_now());
             waiting->wants_series = true;
@@ -187,6 +192,7 @@ struct error *headless_run(const struct headless_job *job, struct headless_resul
                               .progress_from = clock_now() + NS_PER_SECOND / 2};
     if (job->series.every)
         waiting.next_in_series = clock_now() + job->series.every;
+    waiting.forget_at = job->delay ? clock_now() + job->delay : UINT64_MAX;
     struct error *error = wait_for_the_end(&waiting);
     string_list_deinit(&waiting.series_paths);
     TRY(error);
@@ -201,6 +207,8 @@ struct error *headless_run(const struct headless_job *job, struct headless_resul
     if (last.status.failed)
         return error_new("%s", last.status.ending);
 
+    if (job->delay && !result->store->start)
+        fputs("ptop: the run ended before --delay did, so all of it is kept\n", stderr);
     if (job->settings)
         error = query_settings_apply_time(job->settings, result->store, job->query);
     if (!error && job->settings)

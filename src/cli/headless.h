@@ -18,6 +18,7 @@ struct headless_job {
     const struct query_settings *settings; /* for --time; or NULL */
     struct query *query;
     struct snapshot_series series;
+    uint64_t delay; /* ns after which to forget what came before; or 0 */
 };
 
 /* From now on, SIGINT, SIGTERM, SIGHUP and SIGUSR1 wait for headless_run. Call it before the

@@ -11,6 +11,7 @@ struct settings {
     struct query_settings query;
     struct output_settings output;
     struct ui_options screen;
+    bool shows_one_refresh;
 };
 
 static struct error *show(struct settings *settings, char **command, struct query *query)
@@ -22,6 +23,9 @@ static struct error *show(struct settings *settings, char **command, struct quer
     TRY(ui_create(&settings->screen, &ui));
     if (!*command)
         query->window.length = 10 * NS_PER_SECOND;
+    uint64_t refresh = settings->sampling.engine.refresh;
+    if (settings->shows_one_refresh)
+        query->window.length = refresh ? refresh : NS_PER_SECOND;
     settings->sampling.live.child_output = CHILD_OUTPUT_KEPT;
     SCOPED(engine_destroy) struct engine *engine = NULL;
     TRY(sampling_start(&settings->sampling, command, &engine));
@@ -33,6 +37,8 @@ static struct error *show(struct settings *settings, char **command, struct quer
 
 static struct error *print(struct settings *settings, char **command, struct query *query)
 {
+    if (settings->screen.shows_samples || settings->screen.shows_period)
+        return error_usage("-n and --show-total-period are for the screen; --format csv has both");
     struct headless_job job = {.settings = &settings->query, .query = query};
     TRY(output_prepare(&settings->output, "-", &job.output));
     if (!settings->sampling.engine.duration && !*command)
@@ -71,6 +77,23 @@ static int run(int argc, char **argv)
 
 #define AT(field) offsetof(struct settings, field)
 
+static const struct option_spec perf_top_options[] = {
+    {"zero", 'z', NULL, option_set_true, AT(shows_one_refresh),
+     "start with a window as short as the time between refreshes"},
+    {"show-nr-samples", 'n', NULL, option_set_true, AT(screen.shows_samples),
+     "add a column of sample counts"},
+    {"show-total-period", 0, NULL, option_set_true, AT(screen.shows_period),
+     "add a column of periods"},
+    {"hide_kernel_symbols", 'K', NULL, sampling_option_user, AT(sampling.live.level),
+     "the same as --all-user"},
+    {"hide_user_symbols", 'U', NULL, sampling_option_kernel, AT(sampling.live.level),
+     "the same as --all-kernel"},
+    {"sym-annotate", 0, "SYMBOL", view_option_annotate, AT(query.views)},
+    {"tui", 0, NULL, option_ignore},
+    {"force", 0, NULL, option_ignore},
+    {0},
+};
+
 const struct command live_command = {
     .name = "",
     .arguments = "[FLAGS] [-- COMMAND...]\n       ptop FILE [FLAGS]",
@@ -83,6 +106,7 @@ const struct command live_command = {
             {"Names", symbols_flags, AT(sampling.live.symbols)},
             {"Query", query_options, AT(query)},
             {"Screen", screen_options, AT(screen)},
+            {"Screen", perf_top_options, 0},
             {"Output", output_options, AT(output)},
             {0},
         },

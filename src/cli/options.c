@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -94,6 +95,40 @@ struct error *option_size(void *field, const char *value)
 struct error *option_number_set(void *field, const char *value)
 {
     return number_set_parse(field, value);
+}
+
+struct error *option_milliseconds(void *field, const char *value)
+{
+    uint64_t ms = 0;
+    TRY(require(number_parse(value, &ms) && ms <= UINT32_MAX, value,
+                "a whole number of milliseconds"));
+    *(uint64_t *)field = ms * NS_PER_MS;
+    return NULL;
+}
+
+struct error *option_ignore(void *field, const char *value)
+{
+    (void)field;
+    (void)value;
+    return NULL;
+}
+
+struct error *option_choose(const char *value, const char *const *names, size_t count,
+                            size_t *chosen)
+{
+    SCOPED_VALUE(buffer_deinit) struct buffer all = {0};
+    for (*chosen = 0; *chosen < count; ++*chosen) {
+        if (!names[*chosen])
+            continue;
+        if (strcasecmp(value, names[*chosen]) == 0)
+            return NULL;
+        buffer_printf(&all, "%s%s",
+                      !all.size             ? ""
+                      : *chosen + 1 < count ? ", "
+                                            : " or ",
+                      names[*chosen]);
+    }
+    return require(false, value, buffer_text(&all));
 }
 
 flag_list options_flags(const struct command *command)
@@ -222,7 +257,8 @@ struct error *options_parse(const struct command *command, int argc, char **argv
             return error_usage("--%s needs a value: %s", spec->name, spec->argument);
         if (code == '?')
             return error_usage("--%s takes no value", spec->name);
-        map_at(&given, flag->group->offset + spec->offset);
+        if (spec->parse != option_ignore)
+            map_at(&given, flag->group->offset + spec->offset);
         struct error *error =
             spec->parse((char *)settings + flag->group->offset + spec->offset, optarg);
         if (error)

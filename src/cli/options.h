@@ -22,19 +22,26 @@ struct option_spec {
 /* A flag that may also be left unsaid. */
 enum choice { CHOICE_UNSET, CHOICE_YES, CHOICE_NO };
 
-option_parser option_set_true;   /* bool */
-option_parser option_set_false;  /* bool */
-option_parser option_choose_yes; /* enum choice */
-option_parser option_choose_no;  /* enum choice */
-option_parser option_count;      /* unsigned: one more each time */
-option_parser option_text;       /* const char * */
-option_parser option_text_list;  /* string_list: one more each time */
-option_parser option_number;     /* uint64_t */
-option_parser option_positive;   /* uint64_t, above 0 */
-option_parser option_percent;    /* double, 0 to 100 */
-option_parser option_duration;   /* uint64_t ns, above 0, typed in seconds */
-option_parser option_size;       /* uint64_t bytes */
-option_parser option_number_set; /* struct number_set: adds to it */
+option_parser option_set_true;     /* bool */
+option_parser option_set_false;    /* bool */
+option_parser option_choose_yes;   /* enum choice */
+option_parser option_choose_no;    /* enum choice */
+option_parser option_count;        /* unsigned: one more each time */
+option_parser option_text;         /* const char * */
+option_parser option_text_list;    /* string_list: one more each time */
+option_parser option_number;       /* uint64_t */
+option_parser option_positive;     /* uint64_t, above 0 */
+option_parser option_percent;      /* double, 0 to 100 */
+option_parser option_duration;     /* uint64_t ns, above 0, typed in seconds */
+option_parser option_size;         /* uint64_t bytes */
+option_parser option_number_set;   /* struct number_set: adds to it */
+option_parser option_milliseconds; /* uint64_t ns, typed in milliseconds */
+option_parser option_ignore;       /* none: for perf's flags that ask for what ptop does anyway */
+
+/* Sets `*chosen` to the index of the name that `value` is, in any letter case. A name may be NULL.
+ */
+struct error *option_choose(const char *value, const char *const *names, size_t count,
+                            size_t *chosen);
 
 /* A table of flags, and where in a command's settings their fields lie. */
 struct option_group {

@@ -71,10 +71,10 @@ struct error *query_option_symbols(void *field, const char *value)
 
 static struct error *parse_percentage(void *field, const char *value)
 {
-    bool absolute = strcasecmp(value, "absolute") == 0;
-    if (!absolute && strcasecmp(value, "relative") != 0)
-        return error_usage("'%s' is neither relative nor absolute", value);
-    *(enum choice *)field = absolute ? CHOICE_YES : CHOICE_NO;
+    static const char *const names[] = {[CHOICE_YES] = "absolute", [CHOICE_NO] = "relative"};
+    size_t choice;
+    TRY(option_choose(value, names, ARRAY_LENGTH(names), &choice));
+    *(enum choice *)field = (enum choice)choice;
     return NULL;
 }
 
@@ -82,13 +82,10 @@ static struct error *parse_clock(void *field, const char *value)
 {
     static const char *const names[] = {
         [CLOCK_ON_CPU] = "cpu", [CLOCK_OFF_CPU] = "off", [CLOCK_WALL] = "wall"};
-    for (enum clock_choice clock = CLOCK_ON_CPU; clock < ARRAY_LENGTH(names); clock++) {
-        if (strcasecmp(value, names[clock]) == 0) {
-            *(enum clock_choice *)field = clock;
-            return NULL;
-        }
-    }
-    return error_usage("'%s' is not cpu, off or wall", value);
+    size_t clock;
+    TRY(option_choose(value, names, ARRAY_LENGTH(names), &clock));
+    *(enum clock_choice *)field = (enum clock_choice)clock;
+    return NULL;
 }
 
 static struct error *parse_times(void *field, const char *value)
@@ -100,7 +97,8 @@ static struct error *parse_times(void *field, const char *value)
 
 const struct option_spec query_options[] = {
     {"sort", 's', "KEY,...", query_option_sort, AT(levels),
-     "group by these, in this order: comm, pid, tid, cpu, cgroup, dso, symbol, srcfile, srcline; "
+     "group by these, in this order: comm, pid, tid, cpu, cgroup, file, dso, symbol, srcfile, "
+     "srcline; "
      "in report also socket, parent, time and those of branches and memory"},
     {"hierarchy", 0, NULL, option_choose_yes, AT(hierarchy), "nest a level for each key"},
     {"no-hierarchy", 0, NULL, option_choose_no, AT(hierarchy), "one flat row for each combination"},

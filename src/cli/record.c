@@ -13,6 +13,7 @@ struct settings {
     struct query_settings query;
     struct output_settings output;
     struct snapshot_series series;
+    uint64_t delay;
     bool quiet;
 };
 
@@ -53,7 +54,8 @@ static struct error *record(struct settings *settings, int argc, char **argv, in
     struct headless_job job = {.keep_old = true,
                                .settings = &settings->query,
                                .query = &query,
-                               .series = settings->series};
+                               .series = settings->series,
+                               .delay = settings->delay};
     query_init(&query);
     TRY(choose_output(&settings->output, &usual_path, &job.output));
     if (job.output.format->keeps_query)
@@ -64,6 +66,9 @@ static struct error *record(struct settings *settings, int argc, char **argv, in
     if (job.series.every && output_is_stdout(&job.output))
         return error_usage("--every writes a series of files; name the first with -o");
 
+    if (settings->sampling.engine.duration)
+        settings->sampling.engine.duration +=
+            MIN(job.delay, UINT64_MAX - settings->sampling.engine.duration);
     settings->sampling.live.child_output = sampling_child_output(&job.output);
     headless_hold_signals();
     TRY(sampling_start(&settings->sampling, command, &job.engine));
@@ -99,6 +104,21 @@ static const struct option_spec record_options[] = {
     {0},
 };
 
+/* They come first, since the live screen has other uses for some of their names and letters. */
+static const struct option_spec perf_record_options[] = {
+    {"delay", 'D', "MS", option_milliseconds, AT(delay), "drop the first MS milliseconds"},
+    {"refresh", 'd', "SECS", sampling_option_refresh, AT(sampling.engine.refresh)},
+    {"clockid", 'k', "CLOCK", option_ignore},
+    {"no-buildid", 'B', NULL, option_ignore},
+    {"no-buildid-cache", 'N', NULL, option_ignore},
+    {"buildid-all", 0, NULL, option_ignore},
+    {"period", 'P', NULL, option_ignore},
+    {"timestamp", 'T', NULL, option_ignore},
+    {"sample-cpu", 0, NULL, option_ignore},
+    {"compression-level", 'z', "[N]", option_ignore},
+    {0},
+};
+
 const struct command record_command = {
     .name = "record",
     .arguments = "[FLAGS] [-o FILE] [-- COMMAND...]",
@@ -107,6 +127,7 @@ const struct command record_command = {
         (const struct option_group[]){
             {"Target", target_options, AT(sampling.live.target)},
             {"Target", scope_options, AT(sampling)},
+            {"Sampling", perf_record_options, 0},
             {"Sampling", sampling_options, AT(sampling)},
             {"Names", symbols_flags, AT(sampling.live.symbols)},
             {"Query", query_options, AT(query)},

@@ -42,13 +42,30 @@ static struct error *parse_sampler(void *field, const char *value)
 {
     static const char *const names[] = {
         [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_PTRACE] = "ptrace"};
-    for (enum sampler_choice choice = 0; choice < ARRAY_LENGTH(names); choice++) {
-        if (strcasecmp(value, names[choice]) == 0) {
-            *(enum sampler_choice *)field = choice;
-            return NULL;
-        }
-    }
-    return error_usage("'%s' is not auto, perf or ptrace", value);
+    size_t choice;
+    TRY(option_choose(value, names, ARRAY_LENGTH(names), &choice));
+    *(enum sampler_choice *)field = (enum sampler_choice)choice;
+    return NULL;
+}
+
+static struct error *choose_level(const char **level, const char *letter)
+{
+    if (*level && strcmp(*level, letter) != 0)
+        return error_usage("user mode and the kernel cannot both be all; drop one");
+    *level = letter;
+    return NULL;
+}
+
+struct error *sampling_option_user(void *field, const char *value)
+{
+    (void)value;
+    return choose_level(field, "u");
+}
+
+struct error *sampling_option_kernel(void *field, const char *value)
+{
+    (void)value;
+    return choose_level(field, "k");
 }
 
 static struct error *parse_memory(void *field, const char *value)
@@ -59,19 +76,12 @@ static struct error *parse_memory(void *field, const char *value)
                : NULL;
 }
 
-static struct error *parse_refresh(void *field, const char *value)
+struct error *sampling_option_refresh(void *field, const char *value)
 {
     TRY(option_duration(field, value));
     return *(uint64_t *)field < 10 * NS_PER_MS
                ? error_usage("'%s' is too short; give at least 0.01", value)
                : NULL;
-}
-
-static struct error *ignore(void *field, const char *value)
-{
-    (void)field;
-    (void)value;
-    return NULL;
 }
 
 #define AT(field) offsetof(struct sampling_settings, field)
@@ -88,22 +98,28 @@ const struct option_spec sampling_options[] = {
      "sample these (default: cycles, or cpu-clock without a PMU); see 'ptop list'"},
     {"event-filter", 0, "EXPR", option_text, AT(live.event_filter),
      "a kernel filter for the tracepoints among them"},
+    {"all-user", 0, NULL, sampling_option_user, AT(live.level), "sample in user mode only"},
+    {"all-kernel", 0, NULL, sampling_option_kernel, AT(live.level), "sample in the kernel only"},
     {"freq", 'F', "HZ", parse_frequency, AT(live.frequency),
      "samples a second, or max (default: 999; fewer past 16 CPUs; 99 by ptrace)"},
     {"count", 'c', "PERIOD", option_positive, AT(live.period),
      "take a sample every PERIOD events instead"},
     {"call-graph", 0, "METHOD", parse_call_graph, AT(live.call_graph),
      "auto (whole stacks; the default), fp, dwarf[,BYTES], lbr or none"},
-    {"stacks", 'g', NULL, ignore, 0, "take call stacks, which is the default"},
+    {"stacks", 'g', NULL, option_ignore, 0, "take call stacks, which is the default"},
     {"off-cpu", 0, NULL, option_set_true, AT(live.off_cpu), "also measure where threads wait"},
     {"sampler", 0, "auto|perf|ptrace", parse_sampler, AT(sampler),
      "auto (the default) is perf events, or ptrace for a command where they are refused"},
     {"counters", 0, "EVENT,...", option_text, AT(live.counters), "count these for the panels"},
     {"duration", 0, "SECS", option_duration, AT(engine.duration), "stop after this long"},
-    {"delay", 'd', "SECS", parse_refresh, AT(engine.refresh),
+    {"delay", 'd', "SECS", sampling_option_refresh, AT(engine.refresh),
      "time between refreshes (default: 1)"},
     {"max-memory", 0, "SIZE", parse_memory, AT(engine.max_memory),
      "keep the history within this (default: 256M)"},
+    {"mmap-pages", 'm', "PAGES", option_ignore},
+    {"all-cgroups", 0, NULL, option_ignore},
+    {"namespaces", 0, NULL, option_ignore},
+    {"no-bpf-event", 0, NULL, option_ignore},
     {0},
 };
 
@@ -135,6 +151,9 @@ struct error *sampling_start(struct sampling_settings *settings, char **command,
 {
     if (settings->live.frequency && settings->live.period)
         return error_usage("-F and -c each set the rate; give only one");
+    if (settings->live.level && settings->live.off_cpu)
+        return error_usage("--off-cpu accounts for all of a thread's time, so it cannot leave out "
+                           "the kernel or user mode");
     if (!settings->engine.max_memory)
         settings->engine.max_memory = USUAL_MEMORY;
     settings->live.target.command = *command ? command : NULL;

@@ -15,6 +15,10 @@ extern const struct option_spec scope_options[], sampling_options[];
 /* Their settings are a struct symbols_options. */
 extern const struct option_spec symbols_flags[];
 
+/* For commands that know these by other names too. */
+option_parser sampling_option_user, sampling_option_kernel; /* live.level */
+option_parser sampling_option_refresh;                      /* engine.refresh */
+
 void sampling_settings_deinit(struct sampling_settings *settings);
 
 /* --off-cpu shows the waits unless --clock says otherwise, and a clock of waits needs them. */

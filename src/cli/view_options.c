@@ -1,24 +1,8 @@
 #include "cli/view_options.h"
 
-#include "base/text.h"
-
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static struct error *choose(const char *value, const char *const *names, size_t count,
-                            size_t *chosen)
-{
-    SCOPED_VALUE(buffer_deinit) struct buffer all = {0};
-    for (*chosen = 0; *chosen < count; ++*chosen) {
-        if (!names[*chosen])
-            continue;
-        if (strcasecmp(value, names[*chosen]) == 0)
-            return NULL;
-        buffer_printf(&all, "%s%s", all.size ? ", " : "", names[*chosen]);
-    }
-    return error_usage("'%s' is none of %s", value, buffer_text(&all));
-}
 
 struct error *view_option_view(void *field, const char *value)
 {
@@ -29,7 +13,7 @@ struct error *view_option_view(void *field, const char *value)
     };
     struct view_settings *settings = field;
     size_t view;
-    TRY(choose(value, names, ARRAY_LENGTH(names), &view));
+    TRY(option_choose(value, names, ARRAY_LENGTH(names), &view));
     settings->is_chosen = true;
     settings->view = (enum view_kind)view;
     return NULL;
@@ -60,7 +44,7 @@ struct error *view_option_annotate_mode(void *field, const char *value)
         [ANNOTATE_BOTH] = "both", [ANNOTATE_SOURCE] = "source", [ANNOTATE_ASSEMBLY] = "assembly"};
     struct view_settings *settings = field;
     size_t mode;
-    TRY(choose(value, names, ARRAY_LENGTH(names), &mode));
+    TRY(option_choose(value, names, ARRAY_LENGTH(names), &mode));
     settings->has_annotate_mode = true;
     settings->annotate_mode = (enum annotate_mode)mode;
     return NULL;

@@ -87,6 +87,8 @@ struct error *ui_run(struct ui *ui, struct engine *engine, struct query *query)
     SCOPED_VALUE(browser_deinit)
     struct browser browser = {
         .options = &ui->options, .keymap = &ui->keymap, .terminal = ui->terminal};
+    browser.columns[COLUMN_SAMPLES] = ui->options.shows_samples ? COLUMN_SHOWN : COLUMN_AS_USUAL;
+    browser.columns[COLUMN_PERIOD] = ui->options.shows_period ? COLUMN_SHOWN : COLUMN_AS_USUAL;
     TRY(save_init(&browser.save));
     TRY(terminal_enter(ui->terminal, &ui->theme, !ui->options.ignores_mouse));
     terminal_blank(ui->terminal, &browser.canvas);

@@ -14,8 +14,9 @@ struct ui_options {
     const char *keymap;             /* a name or a file, laid over the default; or NULL */
     const char *looks[STYLE_COUNT]; /* as for theme_set; NULL keeps the usual one */
     bool ignores_mouse;
-    ui_file_opener *open_file; /* NULL when no other file can be opened */
-    const void *context;       /* for `open_file` */
+    bool shows_samples, shows_period; /* as columns, from the start */
+    ui_file_opener *open_file;        /* NULL when no other file can be opened */
+    const void *context;              /* for `open_file` */
 };
 
 /* False when stdout is no terminal, or one that cannot move its cursor: print text then. */

@@ -97,7 +97,7 @@ TEST(mistakes_are_named)
         {"old.folded", "name two profiles", 2},
         {"old.folded new.folded --children", "compares self time", 2},
         {"old.folded missing", "cannot open missing", 1},
-        {"old.folded new.folded --normalize total", "neither duration nor none", 2},
+        {"old.folded new.folded --normalize total", "not none or duration", 2},
         {"old.folded new.folded --normalize duration", "does not say how long", 1},
         {"old.folded new.folded --fail-above -1", "not a percentage", 2},
         {"old.folded " SOURCE_DIR "/tests/fixtures/version1.ptop", "different events", 1},

@@ -43,6 +43,9 @@ TEST(bad_input_gets_its_cause_before_anything_runs)
         {"record -o absent/x.ptop -- touch ran", 1, "cannot write absent/x.ptop"},
         {"record -o x.doc -- touch ran", 2, "names no format"},
         {"record --keep 2 -- touch ran", 2, "--every"},
+        {"-K -U -- touch ran", 2, "drop one"},
+        {"-n -- touch ran", 2, "for the screen"},
+        {"--clock sundial -- touch ran", 2, "not cpu, off or wall"},
         {"recrod", 2, "did you mean 'ptop record'?"},
         {"absent.ptop", 1, "cannot open absent.ptop"},
         {"report", 1, "no profile.ptop or perf.data"},
@@ -152,6 +155,36 @@ TEST(a_failed_write_loses_nothing)
     run_ok(PTOP " ptop-*.ptop");
 }
 
+TEST(perfs_everyday_flags_keep_their_meaning)
+{
+    need_kernel_samples();
+    const char *work = "dd if=/dev/zero of=/dev/null bs=64 count=1000000 status=none";
+    SCOPED(free)
+    char *user = run_output(
+        PTOP " record -q -N -B -z -k 1 -m 64 -g --all-user -e cpu-clock --stdio -- %s", work);
+    assert_contains(user, "cpu-clock:u");
+    assert_contains(user, "[.]");
+    assert_lacks(user, "[k]");
+    SCOPED(free)
+    char *kernel = run_output(PTOP " -U --tui --no-hierarchy -e cpu-clock -- %s", work);
+    assert_contains(kernel, "[k]");
+    assert_lacks(kernel, "[.]");
+}
+
+TEST(a_delay_drops_the_start)
+{
+    need_perf_events();
+    build_program("shares");
+    run_ok("cp shares early");
+    SCOPED(free)
+    char *folded = run_output(PTOP " record -q -D 3000 -o - --format folded -- sh -c "
+                                   "'./early 0.05; sleep 4; ./shares 0.3'");
+    assert_contains(folded, "shares;");
+    assert_lacks(folded, "early;");
+    RUN_RESULT brief = run(PTOP " record -D 600000 -o brief.ptop -- true");
+    assert_contains(brief.err, "ended before --delay");
+}
+
 int main(void)
 {
     return RUN_TESTS(
@@ -162,6 +195,8 @@ int main(void)
         cmocka_unit_test(a_snapshot_reopens_without_the_binary),
         cmocka_unit_test(a_duration_ends_the_command_with_all_that_it_started),
         cmocka_unit_test(each_ending_signal_saves_first),
+        cmocka_unit_test(perfs_everyday_flags_keep_their_meaning),
+        cmocka_unit_test(a_delay_drops_the_start),
         cmocka_unit_test(a_series_keeps_its_newest_files),
         cmocka_unit_test(a_failed_write_loses_nothing));
 }

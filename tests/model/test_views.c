@@ -249,7 +249,7 @@ TEST(an_event_that_began_late_has_no_earlier_time)
     assert_int_equal(before->sums.period, 0);
 }
 
-TEST(a_sliver_at_the_end_of_the_timeline_joins_the_column_before)
+TEST(a_sliver_of_time_has_no_rate_of_its_own)
 {
     SCOPED(store_destroy) struct store *store = profile_create();
     for (uint64_t time = 0; time < 10 * NS_PER_SECOND; time += 10 * NS_PER_MS)
@@ -261,6 +261,11 @@ TEST(a_sliver_at_the_end_of_the_timeline_joins_the_column_before)
     struct view *view = view_create(store, &(struct query){VIEW_TIMELINE, .page_columns = 10});
     assert_int_equal(view->timeline->column_count, 10);
     assert_near(timeline_lane(view->timeline, 0)[9] / 1e9, 1.01 / 1.001, 1e-4);
+    SCOPED(view_destroy)
+    struct view *brief = view_create(
+        store, &(struct query){.window = {.length = 500 * NS_PER_MS}, .levels = {{SORT_COMM}, 1}});
+    for (size_t point = 0; point < TREND_POINTS; point++)
+        assert_near(VEC_AT(&brief->rows, 0).trend[point] / 1e9, 1, 0.05);
 }
 
 /* The view's rows add up to all that is shown, under each event. Returns their number. */
@@ -312,7 +317,7 @@ int main(void)
         cmocka_unit_test(a_cgroup_shows_as_its_container_or_unit),
         cmocka_unit_test(levels_nest_and_functions_open_into_callers),
         cmocka_unit_test(an_event_that_began_late_has_no_earlier_time),
-        cmocka_unit_test(a_sliver_at_the_end_of_the_timeline_joins_the_column_before),
+        cmocka_unit_test(a_sliver_of_time_has_no_rate_of_its_own),
         cmocka_unit_test(a_long_list_opens_by_stages_on_the_screen_and_is_whole_in_files),
         cmocka_unit_test(totals_count_recursion_once),
         cmocka_unit_test(each_kind_of_term_keeps_what_it_says),

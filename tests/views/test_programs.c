@@ -120,8 +120,8 @@ TEST(mistakes_in_the_flags_are_named)
     const char *const cases[][2] = {
         {"--annotate prase", "did you mean parse?"},
         {"--callers nothing_like_it", "no sampled function is called 'nothing_like_it'"},
-        {"--view graph", "'graph' is none of tree, functions, calls"},
-        {"--annotate-mode binary", "is none of both, source, assembly"},
+        {"--view graph", "'graph' is not tree, functions, calls"},
+        {"--annotate-mode binary", "is not both, source or assembly"},
         {"--source-dir small.folded", "Not a directory"},
         {"--annotate ''", "name is empty"},
     };

@@ -1,4 +1,3 @@
-#include "base/clock.h"
 #include "cli/stat/settings.h"
 
 #include <string.h>
@@ -36,26 +35,17 @@ const struct option_spec stat_event_options[] = {
 };
 #undef AT
 
-static struct error *parse_milliseconds(void *field, const char *value)
-{
-    uint64_t ms;
-    if (!number_parse(value, &ms) || ms > UINT32_MAX)
-        return error_usage("'%s' is not a whole number of milliseconds", value);
-    *(uint64_t *)field = ms * NS_PER_MS;
-    return NULL;
-}
-
 #define AT(field) offsetof(struct session_options, field)
 const struct option_spec stat_session_options[] = {
     {"no-inherit", 'i', NULL, option_set_true, AT(counting.no_inherit),
      "leave out new threads and children"},
     {"repeat", 'r', "N", option_number, AT(runs),
      "run the command N times and print the mean; 0 runs until Ctrl-C"},
-    {"interval-print", 'I', "MS", parse_milliseconds, AT(interval),
+    {"interval-print", 'I', "MS", option_milliseconds, AT(interval),
      "print the counts every MS milliseconds"},
     {"interval-count", 0, "N", option_positive, AT(interval_count), "stop after N intervals"},
-    {"delay", 'D', "MS", parse_milliseconds, AT(delay), "start counting after MS milliseconds"},
-    {"timeout", 0, "MS", parse_milliseconds, AT(timeout),
+    {"delay", 'D', "MS", option_milliseconds, AT(delay), "start counting after MS milliseconds"},
+    {"timeout", 0, "MS", option_milliseconds, AT(timeout),
      "stop after MS milliseconds, and end the command"},
     {"pre", 0, "SCRIPT", option_text, AT(before), "a shell command to run before each run"},
     {"post", 0, "SCRIPT", option_text, AT(after), "a shell command to run after each run"},

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/text.h"
 #include "engine/counters/sites.h"
 #include "engine/counters/stand_ins.h"
 #include "engine/events/cgroup.h"
@@ -196,11 +195,7 @@ static void describe_slot(const struct counting *counting, const struct counting
     const struct error *refusal = counting_refusal(counting, index);
     bool lost_kernel =
         instance && !slot->refusal && slot->attr.exclude_kernel && !instance->attr.exclude_kernel;
-    const char *colon = strrchr(event->name, ':');
-    bool has_modifiers =
-        text_ends_with(event->name, "/") || (colon && !colon[1 + strspn(colon + 1, "pPIDeW")]);
-    SCOPED(free)
-    char *name = xasprintf("%s%s", event->name, !lost_kernel ? "" : has_modifiers ? "u" : ":u");
+    SCOPED(free) char *name = lost_kernel ? event_name_at_level(event, "u") : xstrdup(event->name);
     counter_log_add_counter(
         log, (struct counter){
                  .name = name,

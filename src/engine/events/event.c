@@ -1,5 +1,7 @@
 #include "engine/events/event.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 void event_init(struct event *event)
@@ -49,6 +51,14 @@ void event_choose_levels(struct event *event, const char *letters)
         instance->attr.exclude_kernel = !strchr(letters, 'k');
         instance->attr.exclude_hv = !strchr(letters, 'h');
     }
+}
+
+char *event_name_at_level(const struct event *event, const char *letter)
+{
+    const char *colon = strrchr(event->name, ':');
+    bool has_modifiers =
+        text_ends_with(event->name, "/") || (colon && !colon[1 + strspn(colon + 1, "pPIDeW")]);
+    return xasprintf("%s%s%s", event->name, has_modifiers ? "" : ":", letter);
 }
 
 void event_list_deinit(struct event_list *list)

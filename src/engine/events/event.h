@@ -47,6 +47,8 @@ void event_set_text(char **field, const char *text);
 
 /* Confines it to the levels whose letters (u, k, h) are among `letters`, if any is. */
 void event_choose_levels(struct event *event, const char *letters);
+/* Its name with that modifier added. The caller frees it. */
+NEVER_NULL char *event_name_at_level(const struct event *event, const char *letter);
 
 enum { EVENT_LIST_MAX = 4096 };
 

@@ -17,6 +17,7 @@ struct live_options {
     const char *user;         /* only this user's processes, or NULL */
     string_list events;       /* -e strings; none for the default */
     const char *event_filter; /* for the tracepoints among them, or NULL */
+    const char *level;        /* "u" or "k", for those that name none; or NULL */
     uint64_t frequency;       /* 0 for the default; UINT64_MAX for the most that is allowed */
     uint64_t period;          /* instead of a frequency, or 0 */
     struct call_graph call_graph;

@@ -81,6 +81,11 @@ static struct error *try_event(struct sampling_plan *plan, struct event *event,
 {
     if (event->tool)
         return error_usage("%s cannot be sampled; count it with 'ptop stat'", event->name);
+    if (options->level && !event->modes_chosen) {
+        SCOPED(free) char *name = event_name_at_level(event, options->level);
+        event_set_text(&event->name, name);
+        event_choose_levels(event, options->level);
+    }
     VEC_FOR_EACH (instance, &event->instances) {
         struct perf_event_attr *attr = &instance->attr;
         set_common(attr);

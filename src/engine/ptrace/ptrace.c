@@ -227,6 +227,8 @@ struct error *ptrace_source_check(const struct live_options *options)
     VEC_FOR_EACH (event, &options->events)
         if (strcmp(*event, "cpu-clock") != 0 && strcmp(*event, "task-clock") != 0)
             return error_usage("ptrace samples only CPU time, not '%s'; leave out -e", *event);
+    if (options->level)
+        return error_usage("ptrace samples all CPU time; to hide the kernel's, filter !dso:kernel");
     if (options->off_cpu || options->call_graph.method == STACKS_LBR)
         return error_usage("%s needs perf events; leave it out to sample by ptrace",
                            options->off_cpu ? "--off-cpu" : "--call-graph lbr");

@@ -20,11 +20,9 @@ static void plan_trend(struct tree *tree)
         plan->source[point] = point;
     }
     /* A slice brings all its time to its own point, and takes it from those that it overlaps. */
-    uint64_t borrowed[TREND_POINTS] = {0};
-    bool has_slice[TREND_POINTS] = {0};
+    uint64_t most_taken[TREND_POINTS] = {0};
     VEC_FOR_EACH (run, &tree->selection->runs) {
         unsigned own = tree_trend_point(tree, run->slice);
-        has_slice[own] = true;
         for (unsigned point = 0; point < TREND_POINTS; point++) {
             uint64_t start = plan->start + point * plan->step;
             uint64_t from = MAX(start, run->slice->start);
@@ -33,12 +31,15 @@ static void plan_trend(struct tree *tree)
                 continue;
             plan->seconds[point] -= (double)(to - from) / 1e9;
             plan->seconds[own] += (double)(to - from) / 1e9;
-            borrowed[point] += to - from;
-            plan->source[point] = own;
+            if (to - from > most_taken[point]) {
+                most_taken[point] = to - from;
+                plan->source[point] = own;
+            }
         }
     }
+    /* A rate over the sliver that is left of a point would be mere chance. */
     for (unsigned point = 0; point < TREND_POINTS; point++)
-        if (has_slice[point] || borrowed[point] < plan->step / 2)
+        if (plan->seconds[point] >= (double)plan->step / 2e9)
             plan->source[point] = point;
 }
 

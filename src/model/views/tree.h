@@ -24,7 +24,7 @@ struct node {
 struct trend_plan {
     uint64_t start, step;
     double seconds[TREND_POINTS];
-    unsigned source[TREND_POINTS]; /* another point, where one slice covers this one whole */
+    unsigned source[TREND_POINTS]; /* another point, whose slice covers most of this one */
 };
 
 struct tree {
