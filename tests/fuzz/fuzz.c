@@ -71,11 +71,10 @@ bool fuzz_succeeds(struct error *error)
     return succeeds;
 }
 
-static void give_up(int number)
+/* libFuzzer then prints where it was, and keeps the input. */
+static void input_takes_too_long(int number)
 {
     (void)number;
-    static const char message[] = "this input takes too long\n";
-    file_write_all(STDERR_FILENO, message, sizeof message - 1);
     abort();
 }
 
@@ -88,7 +87,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     unsetenv("XDG_CONFIG_HOME");
     unsetenv("PERF_CONFIG");
     unsetenv("DEBUGINFOD_URLS");
-    signal(SIGPROF, give_up);
+    signal(SIGPROF, input_takes_too_long);
     if (getenv("FUZZ_SEEDS"))
         fuzz_make_seeds();
     if (seconds)

@@ -109,7 +109,7 @@ static const struct {
     FEATURE(BUILD_IDS, NUMBER("\0") "\2\0\51\0" NUMBER("\0") "twenty-bytes-long-id\0\0\0\0/app\0"),
     FEATURE(HOSTNAME, STRING("db7")),
     FEATURE(OS_RELEASE, STRING("6.1")),
-    FEATURE(ARCHITECTURE, NUMBER("\7") "x86_64\0"),
+    FEATURE(ARCHITECTURE, NUMBER("\10") "aarch64\0"),
     FEATURE(CPU_COUNTS, NUMBER("\1") NUMBER("\1")),
     FEATURE(TOTAL_MEMORY, WORD),
     FEATURE(COMMAND_LINE, NUMBER("\2") STRING("prf") STRING("rec")),

@@ -130,13 +130,14 @@ static void seed_with(uint8_t processor, size_t table, uint16_t function)
     const struct arch *arch = processors[processor].arch;
     struct buffer seed = {0};
     ADD_U8(&seed, processor);
-    for (size_t i = 0; i < ARCH_REGISTERS; i++)
-        ADD_U16(&seed, i == arch->sampled_ip               ? IN_CODE + 16 * function + 6
-                       : arch->from_sampled[i] == arch->sp ? ON_STACK
-                                                           : ON_STACK + 16);
+    for (size_t i = 0; i < ARCH_REGISTERS; i++) {
+        int above_sp = (uint8_t)arch->from_sampled[i] == arch->sp ? 0 : 16;
+        ADD_U16(&seed, (uint16_t)(i == arch->sampled_ip ? IN_CODE + 16 * function + 6
+                                                        : ON_STACK + above_sp));
+    }
     ADD_LITERAL(&seed, FUZZ_BREAK);
     for (uint16_t i = 0; i < 24; i++)
-        ADD_U16(&seed, i % 3 == 2 ? ON_STACK + 8 * i + 24 : IN_CODE + 16 * (i % 7) + 9);
+        ADD_U16(&seed, (uint16_t)(i % 3 == 2 ? ON_STACK + 8 * i + 24 : IN_CODE + 16 * (i % 7) + 9));
     ADD_LITERAL(&seed, FUZZ_BREAK);
     for (size_t i = 0; i < 7; i++)
         ADD_LITERAL(&seed, "\x55\x48\x89\xe5\xe8\7\0\0\0\x48\x83\xec\x08\xff\xd0\xc3");
