@@ -95,15 +95,18 @@ TEST(a_full_disk_leaves_the_old_file)
                            "cannot write full/kept: No space left on device");
 }
 
+/* ThreadSanitizer would write a temporary file before ptop has started. */
+#define NO_ROOM "export TMPDIR=missing; ulimit -f 0"
+
 TEST(a_limit_on_file_size_leaves_the_old_file)
 {
-    assert_nothing_is_lost("sh", "echo old >full/kept; ulimit -f 0",
+    assert_nothing_is_lost("sh", "echo old >full/kept; " NO_ROOM,
                            "cannot write full/kept: File too large");
 }
 
 TEST(counts_that_cannot_be_saved_leave_the_old_file)
 {
-    RUN_RESULT result = run("echo old >counts.ptop; (ulimit -f 0; " PTOP
+    RUN_RESULT result = run("echo old >counts.ptop; (" NO_ROOM "; " PTOP
                             " stat record -o counts.ptop true 2>&1; echo status $?) | cat; "
                             "cat counts.ptop");
     assert_contains(result.out, "File too large");
