@@ -4,7 +4,7 @@
 TEST_SOURCES := $(sort $(shell find tests -name 'test_*.c'))
 TEST_SUPPORT_SOURCES := $(wildcard tests/support/*.c)
 TEST_SUPPORT := $(BUILD)/tests/libsupport.a
-chosen = $(foreach path,$(1),$(if $(ONLY),$(if $(findstring $(ONLY),$(path)),$(path)),$(path)))
+chosen = $(foreach path,$(1),$(if $(ONLY),$(if $(strip $(foreach part,$(ONLY),$(findstring $(part),$(path)))),$(path)),$(path)))
 ALL_TESTS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
 HEAVY_TESTS := $(call chosen,$(filter $(BUILD)/tests/heavy/%,$(ALL_TESTS)))
 LIGHT_TESTS := $(call chosen,$(filter-out $(BUILD)/tests/heavy/%,$(ALL_TESTS)))
@@ -35,9 +35,10 @@ check-asan:
 	@$(SUBMAKE) check BUILD=$(BUILD)/asan CFLAGS='-O1 -g' \
 		EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
+# Only the areas whose tests are about the threads.
 check-tsan:
 	@TSAN_OPTIONS=halt_on_error=1 $(SUBMAKE) check BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' \
-		EXTRA_FLAGS=-fsanitize=thread
+		EXTRA_FLAGS=-fsanitize=thread ONLY='$(or $(ONLY),tests/engine/ tests/cli/ tests/ptrace/ tests/ui/)'
 
 test:
 	@scripts/install-packages build test

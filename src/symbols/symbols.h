@@ -44,6 +44,8 @@ NEVER_NULL struct symbols *symbols_create(const struct symbols_options *options)
 void symbols_destroy(struct symbols *symbols);
 DEFINE_SCOPED(symbols_destroy, struct symbols *)
 
+/* Reads the running kernel's names now, which takes some 50 ms, and not at their first use. */
+void symbols_prepare_kernel(struct symbols *symbols);
 code_address symbols_locate_kernel(struct symbols *symbols, uint64_t address);
 /* Kernel code, such as a BPF program, came or went (PERF_RECORD_KSYMBOL). */
 void symbols_kernel_code_changed(struct symbols *symbols, uint64_t address, uint32_t size,

@@ -97,7 +97,7 @@ TEST(waits_signals_and_transfers_are_undisturbed)
 {
     need_ptrace();
     SCOPED(json_decref)
-    json_t *profile = run_json(RECORD "-F 999 --format json -o - -- ./undisturbed busy 2");
+    json_t *profile = run_json(RECORD "-F 999 --format json -o - -- ./undisturbed busy 4");
     assert_undisturbed();
     assert_that(event_number(profile, "samples") > 200, "too few stops to prove anything");
 }

@@ -114,6 +114,9 @@ static struct error *start(struct source *source, struct engine_status *status)
     machine_describe(store);
     live->intake.adds_system_time = live->plan.hides_kernel;
 
+    /* The engine must be free when the command starts: its first files may not last long. */
+    if (source->child && !live->plan.hides_kernel)
+        symbols_prepare_kernel(converter->symbols);
     store->clock_origin = live->refreshed_at = clock_now();
     store->counters = panel_counters_start(live->counters, 0);
     sampler_start(live->sampler);

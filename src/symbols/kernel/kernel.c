@@ -254,6 +254,11 @@ static code_address locate_in_core(struct kernel *kernel, uint64_t address)
     return object_code(&kernel->recent_core->object, code_offset(address));
 }
 
+void symbols_prepare_kernel(struct symbols *symbols)
+{
+    kernel_names_list(&symbols->kernel->names);
+}
+
 code_address symbols_locate_kernel(struct symbols *symbols, uint64_t address)
 {
     struct kernel *kernel = symbols->kernel;
