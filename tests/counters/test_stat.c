@@ -257,6 +257,8 @@ TEST(whole_cpus_and_cgroups)
     assert_contains(missing.err, "cannot open cgroup 'no/such/cgroup'");
     RUN_RESULT root = run(STAT "-x, -e faults,faults -G /, ./exact pages 3000");
     assert_true(sum_of(root.err, ",,faults,/,") >= 3000 && sum_of(root.err, ",,faults,,") >= 3000);
+    RUN_RESULT clock = run(STAT "-e cpu-clock -G / sleep 0.1");
+    assert_lacks(clock.err, "never got a counter");
 }
 
 TEST(intervals_lie_on_a_grid)

@@ -207,7 +207,8 @@ static void explain_starved(const struct session *session)
         return;
     VEC_FOR_EACH (reading, &VEC_LAST(&log->intervals).readings) {
         const struct counter *counter = &log->counters.items[reading->counter];
-        if (reading->running || (counter->shares_time && !log->cpu_wide))
+        /* The kernel may count for a cgroup and yet leave its times at 0. */
+        if (reading->running || reading->value || (counter->shares_time && !log->cpu_wide))
             continue;
         bool has_watchdog =
             host_number(session->options->counting.host, 0, "/proc/sys/kernel/nmi_watchdog");
