@@ -167,10 +167,11 @@ static bool only_names_a_command(const char *text)
 
 static void run_span(const struct page *page, const char *text)
 {
-    static const char *const meanings[][2] = {{"PID", "$(pidof app)"},  {"COMMAND", "./app"},
-                                              {"FILE", "profile.ptop"}, {"OLD", "old.ptop"},
-                                              {"NEW", "new.ptop"},      {"TEXT", "clock"},
-                                              {"[TEXT]", "clock"},      {"SYMBOL", "hash"}};
+    static const char *const meanings[][2] = {{"SECS", "1"},        {"PID", "$(pidof app)"},
+                                              {"COMMAND", "./app"}, {"FILE", "profile.ptop"},
+                                              {"OLD", "old.ptop"},  {"NEW", "new.ptop"},
+                                              {"TEXT", "clock"},    {"[TEXT]", "clock"},
+                                              {"SYMBOL", "hash"}};
     if (!text_after(text, "ptop ") && !text_after(text, "sudo ptop") && !text_after(text, "make "))
         return;
     SCOPED_VALUE(buffer_deinit) struct buffer script = {0};
@@ -200,7 +201,7 @@ TEST(every_command_works)
     need_root();
     need_whole_machine();
     run_ok("mkdir -p files/build/demo && cd files && cc -O1 -g -o app " PROGRAMS "/app.c && "
-           "cc -O2 -g -pthread -o build/demo/shop " SOURCE_DIR "/demo/shop.c && "
+           "cc -D_GNU_SOURCE -O2 -g -pthread -o build/demo/shop " SOURCE_DIR "/demo/shop.c && "
            "perf record -q -N -g -e cpu-clock ./app && " PTOP " record -q ./app && "
            "cp profile.ptop old.ptop && cp profile.ptop new.ptop");
     pid_t app = spawn("nice files/app 3600");
