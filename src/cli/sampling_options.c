@@ -115,7 +115,7 @@ const struct option_spec sampling_options[] = {
     {"delay", 'd', "SECS", sampling_option_refresh, AT(engine.refresh),
      "time between refreshes (default: 1)"},
     {"max-memory", 0, "SIZE", parse_memory, AT(engine.max_memory),
-     "keep the history within this (default: 256M)"},
+     "drop detail from old samples to stay within this (default: 256M)"},
     {"mmap-pages", 'm', "PAGES", option_ignore},
     {"all-cgroups", 0, NULL, option_ignore},
     {"namespaces", 0, NULL, option_ignore},

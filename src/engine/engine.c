@@ -6,6 +6,7 @@
 #include "engine/annotate/annotate.h"
 #include "engine/child.h"
 #include "engine/kept_output.h"
+#include "engine/memory_share.h"
 #include "engine/source.h"
 #include "model/history.h"
 #include "model/stack_order.h"
@@ -14,6 +15,7 @@
 
 /* The first refreshes come quickly, so that the screen is never empty for long. */
 static const uint64_t FIRST_REFRESH = 30 * NS_PER_MS;
+static const uint64_t SHARING_INTERVAL = 5 * NS_PER_SECOND;
 
 struct requests {
     bool has_query, wants_store, stop, forget, add_off_cpu, quit;
@@ -33,7 +35,8 @@ struct engine {
     uint64_t started, next_refresh, view_cost;
     uint64_t measured_at, measured_cpu;
     struct history_budget budget;
-    size_t store_size; /* of a live one, at the last refresh */
+    uint64_t shared_at; /* when its limit was last set */
+    size_t store_size;  /* of a live one, at the last refresh */
 
     /* Shared, under the mutex. */
     pthread_mutex_t mutex;
@@ -117,17 +120,28 @@ static uint64_t deadline_of(const struct engine *engine)
     return engine->options.duration ? engine->started + engine->options.duration : UINT64_MAX;
 }
 
+static void bound_memory(struct engine *engine, uint64_t now)
+{
+    size_t shrunk = engine->budget.shrinks;
+    struct store *store = history_bound(engine->store, &engine->budget, &engine->query);
+    bool has_shrunk = engine->budget.shrinks != shrunk;
+    if (has_shrunk)
+        replace_store(engine, store);
+    engine->store_size = store_bytes(store);
+    if (has_shrunk || now - engine->shared_at >= SHARING_INTERVAL) {
+        engine->budget.limit =
+            memory_share_of_history(engine->options.max_memory, engine->store_size);
+        engine->shared_at = now;
+    }
+}
+
 static void refresh(struct engine *engine)
 {
     engine->source->ops->seal(engine->source);
     namer_poll(engine->source->converter->namer);
     uint64_t now = clock_now(), elapsed = now - engine->started, usual = engine->options.refresh;
     if (engine->status.live) {
-        size_t shrunk = engine->budget.shrinks;
-        struct store *store = history_bound(engine->store, &engine->budget, &engine->query);
-        if (engine->budget.shrinks != shrunk)
-            replace_store(engine, store);
-        engine->store_size = store_bytes(engine->store);
+        bound_memory(engine, now);
         measure_own_use(engine, now);
     }
     uint64_t next = (elapsed / usual + 1) * usual;
@@ -274,7 +288,7 @@ static struct error *start(struct engine *engine)
         TRY(source->ops->start(source, &engine->status));
         TRY(file_require_descriptors(2 * FILE_SPARE_DESCRIPTORS));
     }
-    engine->started = engine->measured_at = clock_now();
+    engine->started = engine->measured_at = engine->shared_at = clock_now();
     engine->measured_cpu = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     engine->next_refresh =
         engine->started + (engine->status.live ? FIRST_REFRESH : 5 * FIRST_REFRESH);

@@ -6,7 +6,7 @@
 
 struct record_queue;
 
-enum { RECORD_QUEUE_USUAL_LIMIT = 96 << 20 };
+enum { RECORD_QUEUE_USUAL_LIMIT = 64 << 20 };
 
 /* `limit` is in bytes. Only samples are ever dropped to keep it. */
 struct error *record_queue_create(size_t limit, struct record_queue **out);
