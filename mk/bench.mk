@@ -7,7 +7,10 @@ BENCH_SCRIPTS = $(shell find bench -maxdepth 1 -type f -executable -name '*$(ONL
 .PHONY: bench bench-programs
 
 $(BENCH_PROGRAMS): %: %.o $(ARCHIVE)
-	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS) -lvterm
+	@$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVE) $(ALL_LIBS) -lvterm
+
+$(BUILD)/bench/synthesize.o: ALL_CPPFLAGS += -Itests
+$(BUILD)/bench/synthesize: $(BUILD)/tests/support/perf_data.o
 
 bench-programs: $(BENCH_PROGRAMS)
 
