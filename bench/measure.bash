@@ -6,7 +6,8 @@ recordings=${RECORDINGS:-$BUILD/recordings}
 status=0
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-samply=(samply import --save-only --unstable-presymbolicate -o "$scratch/samply.json")
+# Run it once for each file before timing it.
+samply=(bash "$(dirname "${BASH_SOURCE[0]}")/samply-with-names" "$scratch")
 export PERF_CONFIG=/dev/null DEBUGINFOD_URLS=
 
 need_recordings() {

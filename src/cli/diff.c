@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/headless.h"
+#include "cli/input.h"
 #include "cli/sampling_options.h"
 #include "cli/screen_options.h"
 #include "cli/several.h"
@@ -72,7 +73,12 @@ static struct error *print(const struct settings *settings, char **files, struct
 {
     struct headless_job job = {.query = query};
     TRY(output_prepare(&settings->output, "-", &job.output));
-    TRY(several_open(files, settings->combination, &settings->query, &settings->reading,
+    SCOPED_VALUE(query_deinit) struct query shown;
+    query_copy(&shown, query);
+    query_settings_apply(&settings->query, &shown);
+    struct recording_options reading = settings->reading;
+    input_spare_detail(&reading, job.output.format, &shown);
+    TRY(several_open(files, settings->combination, &settings->query, &reading,
                      job.output.format->carries_lines, &job.engine, query));
     SCOPED(engine_destroy) struct engine *engine = job.engine;
     headless_hold_signals();

@@ -105,3 +105,11 @@ struct error *input_usual_path(const char **path)
                  : error_new("there is no profile.ptop or perf.data here; name a file, or run "
                              "'ptop record' first");
 }
+
+void input_spare_detail(struct recording_options *options, const struct format *format,
+                        const struct query *query)
+{
+    options->is_timeless = !format->keeps_query && query->view != VIEW_TIMELINE;
+    options->is_lineless = !query_needs_lines(query) && !format->carries_lines &&
+                           !format->carries_code && query->view != VIEW_ANNOTATE;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/recording/recording.h"
+#include "formats/format.h"
 
 /* The engine owns the rest, of which one is NULL. */
 struct input {
@@ -28,3 +29,7 @@ void input_warn(const struct input *input);
 
 /* The newer of profile.ptop and perf.data. */
 struct error *input_usual_path(const char **path);
+
+/* Leaves out the times and lines that `query` in this format does not show. */
+void input_spare_detail(struct recording_options *options, const struct format *format,
+                        const struct query *query);

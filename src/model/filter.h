@@ -19,6 +19,7 @@ NEVER_NULL char *filter_term_for_names(enum sort_key key, const char *names);
 bool filter_has_prefix(const char *term);
 /* The traits of the keys that `term` looks at. */
 unsigned filter_traits(const char *term);
+bool filter_sees_callers(const char *term);
 
 /* A query's terms, ready to test about so many cells of a store that does not change meanwhile. */
 NEVER_NULL struct filter *filter_create(const struct store *store, const struct query *query,

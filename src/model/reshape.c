@@ -97,27 +97,38 @@ static struct outcome work_out(struct reshaper *reshaper, struct store *store, s
     return outcome;
 }
 
-void reshape_cell(struct reshaper *reshaper, struct store *store, uint64_t time, struct cell *cell)
+uint32_t reshape_time(const struct reshaper *reshaper, struct store *store, uint64_t time,
+                      uint32_t extra)
+{
+    uint64_t quantum = reshaper->rules.time_quantum;
+    if (!quantum)
+        return extra;
+    struct extra timed = store->extras.items[extra];
+    timed.numbers[EXTRA_TIME] = time - time % quantum + 1;
+    return store_extra(store, timed);
+}
+
+void reshape_stack(struct reshaper *reshaper, struct store *store, struct cell *cell)
 {
     VEC_EXTEND(&reshaper->by_stack, (size_t)cell->stack + 1);
     struct outcome *outcome = &reshaper->by_stack.items[cell->stack];
     if (!outcome->stack)
         *outcome = work_out(reshaper, store, cell->stack);
     cell->stack = outcome->stack;
-    uint64_t quantum = reshaper->rules.time_quantum;
-    if (!outcome->parent && !quantum)
+    if (!outcome->parent)
         return;
     struct extra extra = store->extras.items[cell->extra];
-    if (outcome->parent)
-        extra.texts[EXTRA_PARENT] = outcome->parent;
-    if (quantum)
-        extra.numbers[EXTRA_TIME] = time - time % quantum + 1;
+    extra.texts[EXTRA_PARENT] = outcome->parent;
     cell->extra = store_extra(store, extra);
 }
 
 void reshape_store(struct reshaper *reshaper, struct store *store)
 {
-    VEC_FOR_EACH (slice, &store->slices)
-        VEC_FOR_EACH (cell, &slice->cells)
-            reshape_cell(reshaper, store, store->clock_origin + slice->start, cell);
+    VEC_FOR_EACH (slice, &store->slices) {
+        VEC_FOR_EACH (cell, &slice->cells) {
+            reshape_stack(reshaper, store, cell);
+            cell->extra =
+                reshape_time(reshaper, store, store->clock_origin + slice->start, cell->extra);
+        }
+    }
 }

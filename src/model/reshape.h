@@ -20,7 +20,11 @@ struct error *reshaper_create(const struct reshape_rules *rules, struct reshaper
 void reshaper_destroy(struct reshaper *reshaper);
 DEFINE_SCOPED(reshaper_destroy, struct reshaper *)
 
-/* A reshaper serves one store. `time` is on the records' clock. */
-void reshape_cell(struct reshaper *reshaper, struct store *store, uint64_t time, struct cell *cell);
+/* A reshaper serves one store. This gives the extra that also has the key of `time`, which is on
+ * the records' clock. */
+uint32_t reshape_time(const struct reshaper *reshaper, struct store *store, uint64_t time,
+                      uint32_t extra);
+/* The other rules, for a cell whose frames have their names. */
+void reshape_stack(struct reshaper *reshaper, struct store *store, struct cell *cell);
 /* Every cell, each at the time of its slice. */
 void reshape_store(struct reshaper *reshaper, struct store *store);

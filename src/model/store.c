@@ -24,6 +24,7 @@ struct store_indexes {
     struct id_index strings, objects, functions, locations, frames, stacks, tasks, extras;
     struct id_index short_names; /* the functions that were unambiguous when they came */
     struct id_index cells;       /* of the open slice */
+    stack_id first_unindexed;    /* or 0 */
     bool has_open_slice;
     uint64_t latest; /* the time of the last addition */
 };
@@ -215,9 +216,23 @@ function_id store_function(struct store *store, object_id object, string_id name
     return interned;
 }
 
+static uint64_t hash_frame(object_id object, uint64_t offset)
+{
+    return hash_number(offset ^ (uint64_t)object << 40);
+}
+
+frame_id store_new_frame(struct store *store, struct frame frame)
+{
+    return (frame_id)VEC_PUSH(&store->frames, frame);
+}
+
 frame_id store_frame(struct store *store, object_id object, uint64_t offset)
 {
-    uint64_t hash = hash_number(offset ^ (uint64_t)object << 40);
+    for (frame_id id; (id = store->indexes->frames.count) < store->frames.count;)
+        id_index_add(&store->indexes->frames,
+                     hash_frame(store->frames.items[id].object, store->frames.items[id].offset),
+                     id);
+    uint64_t hash = hash_frame(object, offset);
     ID_INDEX_FOR_EACH (id, &store->indexes->frames, hash)
         if (store->frames.items[id].offset == offset && store->frames.items[id].object == object)
             return id;
@@ -245,6 +260,29 @@ static bool stack_is(const struct store *store, stack_id id, stack_id parent, fr
     return store->stacks.items[id].parent == parent && store->stacks.items[id].frame == frame;
 }
 
+static uint64_t hash_stack(stack_id parent, frame_id frame)
+{
+    return hash_number((uint64_t)parent << 32 | frame);
+}
+
+stack_id store_new_stack(struct store *store, stack_id parent, frame_id frame)
+{
+    stack_id id = (stack_id)VEC_PUSH(&store->stacks, {parent, frame});
+    if (!store->indexes->first_unindexed)
+        store->indexes->first_unindexed = id;
+    return id;
+}
+
+static void index_stacks(struct store *store)
+{
+    for (stack_id id = store->indexes->first_unindexed; id < store->stacks.count; id++) {
+        struct stack stack = store->stacks.items[id];
+        if (id != stack.parent + 1)
+            id_index_add(&store->indexes->stacks, hash_stack(stack.parent, stack.frame), id);
+    }
+    store->indexes->first_unindexed = 0;
+}
+
 stack_id store_stack(struct store *store, stack_id parent, frame_id frame)
 {
     /* A new stack adds a run of nodes, each right after its parent. Those are found by position,
@@ -254,7 +292,9 @@ stack_id store_stack(struct store *store, stack_id parent, frame_id frame)
         return (stack_id)VEC_PUSH(&store->stacks, {parent, frame});
     if (stack_is(store, next, parent, frame))
         return next;
-    uint64_t hash = hash_number((uint64_t)parent << 32 | frame);
+    if (store->indexes->first_unindexed)
+        index_stacks(store);
+    uint64_t hash = hash_stack(parent, frame);
     ID_INDEX_FOR_EACH (id, &store->indexes->stacks, hash)
         if (stack_is(store, id, parent, frame))
             return id;

@@ -209,6 +209,9 @@ frame_id store_named_frame(struct store *store, struct frame frame);
 /* A frame, function and object all of this name, which stand for something that is no code. */
 frame_id store_placeholder(struct store *store, const char *name);
 stack_id store_stack(struct store *store, stack_id parent, frame_id frame);
+/* For a caller that knows that they are new: they are indexed only if one is looked up later. */
+frame_id store_new_frame(struct store *store, struct frame frame);
+stack_id store_new_stack(struct store *store, stack_id parent, frame_id frame);
 task_id store_task(struct store *store, struct task task);
 uint32_t store_extra(struct store *store, struct extra extra);
 

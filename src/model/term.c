@@ -141,6 +141,13 @@ struct error *filter_check(const char *term)
     return term_parse(&parsed, term);
 }
 
+bool filter_sees_callers(const char *term)
+{
+    struct term head;
+    parse_head(&head, skip_blanks(term));
+    return head.anywhere;
+}
+
 unsigned filter_traits(const char *term)
 {
     struct term head;

@@ -57,10 +57,43 @@ void address_space_destroy(struct address_space *space)
     if (!--space->mappings->sharers) {
         VEC_FOR_EACH (mapping, &space->mappings->all)
             release(mapping);
-        VEC_FREE(&space->mappings->all);
+        free(space->mappings->room);
         free(space->mappings);
     }
     free(space);
+}
+
+/* Gives `list` a copy of these, in the middle of new room. */
+static void lay_out(struct mapping_list *list, const struct mapping *items, size_t count)
+{
+    size_t margin = count / 2 + 4;
+    list->room_size = count + 2 * margin;
+    list->room = xreallocarray(NULL, list->room_size, sizeof *items);
+    list->all.items = list->room + margin;
+    list->all.count = count;
+    if (count)
+        memcpy(list->all.items, items, count * sizeof *items);
+}
+
+/* Puts at most three pieces in place of the mappings from `first` up to `last`. */
+static void replace(struct mapping_list *list, size_t first, size_t last,
+                    const struct mapping *pieces, size_t count)
+{
+    size_t before = list->room ? (size_t)(list->all.items - list->room) : 0;
+    if (before < count || list->room_size - before - list->all.count < count) {
+        SCOPED(free) struct mapping *old = list->room;
+        lay_out(list, list->all.items, list->all.count);
+    }
+    struct mapping *items = list->all.items;
+    size_t after = list->all.count - last;
+    if (first < after) {
+        list->all.items = items + last - first - count;
+        memmove(list->all.items, items, first * sizeof *items);
+    } else {
+        memmove(items + first + count, items + last, after * sizeof *items);
+    }
+    memcpy(list->all.items + first, pieces, count * sizeof *items);
+    list->all.count = first + count + after;
 }
 
 static struct mapping_list *own_mappings(struct address_space *space)
@@ -69,10 +102,9 @@ static struct mapping_list *own_mappings(struct address_space *space)
     if (shared->sharers > 1) {
         shared->sharers--;
         space->mappings = mapping_list_create();
-        VEC_FOR_EACH (mapping, &shared->all) {
+        lay_out(space->mappings, shared->all.items, shared->all.count);
+        VEC_FOR_EACH (mapping, &shared->all)
             hold(mapping);
-            VEC_PUSH(&space->mappings->all, *mapping);
-        }
     }
     return space->mappings;
 }
@@ -112,11 +144,7 @@ static void insert(struct address_space *space, struct mapping added)
         hold(&pieces[i]);
     for (size_t i = first; i < last; i++)
         release(&list->all.items[i]);
-    VEC_RESERVE(&list->all, list->all.count + count);
-    memmove(list->all.items + first + count, list->all.items + last,
-            (list->all.count - last) * sizeof added);
-    memcpy(list->all.items + first, pieces, count * sizeof added);
-    list->all.count += count - (last - first);
+    replace(list, first, last, pieces, count);
     space->recent.size = 0;
 }
 

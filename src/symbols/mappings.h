@@ -12,7 +12,13 @@ struct mapping {
 /* Sorted and disjoint. A child shares its parent's until one of them changes it. */
 struct mapping_list {
     size_t sharers;
-    VEC(struct mapping) all;
+    struct {
+        struct mapping *items;
+        size_t count;
+    } all;
+    /* mmap works downwards and /proc lists upwards, so there is room on both sides of the items. */
+    struct mapping *room;
+    size_t room_size;
 };
 
 struct address_space {

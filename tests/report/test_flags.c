@@ -57,12 +57,30 @@ TEST(keys_and_filters_part_the_samples)
         {"-s parent", "70.00%,sys_read\n30.00%,[other]"},
         {"-s comm --parent gamma -x", "25.00%,app"},
         {"-s sym --ignore-callees sys_ -U", "70.00%,[k] sys_read\n25.00%,[k] alpha"},
+        {"-s comm --filter under:sys_", "50.00%,app\n20.00%,child"},
+        {"-F overhead_us,comm", "5.00%,app\n0.00%,child"},
         {"-s comm -w 0,3", "80.00%,app\n20.00%,chi"},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
         SCOPED(free) char *flags = xasprintf(FLAT "%s", cases[i][0]);
         assert_report(flags, cases[i][1]);
     }
+}
+
+TEST(every_format_says_the_same_of_a_recording_as_of_its_snapshot)
+{
+    save_calls();
+    run_ok(REPORT "-o whole.ptop && " REPORT "-o direct.pb.gz");
+    const char *queries[] = {"--format json", "--format csv -s tid,cpu,dso", "--format folded",
+                             "--view timeline -s tid -q", "-s comm -g none --no-children -q"};
+    for (size_t i = 0; i < ARRAY_LENGTH(queries); i++) {
+        SCOPED(free) char *direct = run_output(REPORT "perf.data %s", queries[i]);
+        SCOPED(free) char *saved = run_output(PTOP " whole.ptop %s", queries[i]);
+        assert_string_equal(direct, saved);
+    }
+    SCOPED(free) char *labels = run_output(PTOP " direct.pb.gz -q -t, -F period,tid,cpu");
+    assert_contains(labels, "55,10:app,0\n25,11:app,1\n20,20:child,1\n");
+    run_ok("rm whole.ptop");
 }
 
 TEST(call_chains_give_totals_and_graphs)
@@ -275,6 +293,7 @@ int main(void)
 {
     return RUN_TESTS(
         cmocka_unit_test(keys_and_filters_part_the_samples),
+        cmocka_unit_test(every_format_says_the_same_of_a_recording_as_of_its_snapshot),
         cmocka_unit_test(call_chains_give_totals_and_graphs),
         cmocka_unit_test(the_header_and_the_counts_of_threads_are_printed),
         cmocka_unit_test(branch_mode_counts_each_branch),

@@ -125,6 +125,33 @@ TEST(a_record_of_the_next_round_may_come_first_in_time)
     assert_report("-F period,comm,dso", "2,next,next\n1,app,app");
 }
 
+TEST(each_address_belongs_to_the_last_mapping_over_it)
+{
+    enum { PAGES = 600, PAGE = 4096, START = 0x10000000, LIBRARIES = 4 };
+    PERF_DATA data = {0};
+    perf_data_event(&data, "cycles", USUAL_FIELDS);
+    boot_machine(&data);
+    uint32_t owners[PAGES + 8] = {0}; /* plus one */
+    uint64_t seed = 7, periods[LIBRARIES + 1] = {0};
+    for (uint32_t step = 0; step < 3000; step++) {
+        /* First downwards, as mmap does it, and then anywhere. */
+        uint32_t first = step < PAGES / 2 ? PAGES - 2 * step : test_random(&seed, PAGES);
+        uint32_t length = 1 + test_random(&seed, step < PAGES / 2 ? 2 : 8);
+        uint32_t owner = 1 + test_random(&seed, LIBRARIES), page = test_random(&seed, PAGES);
+        SCOPED(free) char *path = xasprintf("/nowhere/lib%u", owner);
+        perf_data_map(&data, APP, START + (uint64_t)first * PAGE, (uint64_t)length * PAGE, path);
+        while (length--)
+            owners[first + length] = owner;
+        SAMPLE(&data, APP, START + (uint64_t)page * PAGE, step);
+        periods[owners[page]] += step;
+    }
+    save_recording(&data);
+    SCOPED(free)
+    char *rows = xasprintf("[unknown],%ju\nlib1,%ju\nlib2,%ju\nlib3,%ju\nlib4,%ju", periods[0],
+                           periods[1], periods[2], periods[3], periods[4]);
+    assert_report("-F dso,period", rows);
+}
+
 TEST(the_files_of_a_directory_are_merged_by_time)
 {
     PERF_DATA data = {0};
@@ -343,6 +370,7 @@ int main(void)
         cmocka_unit_test(events_of_different_layouts_are_told_apart_by_id),
         cmocka_unit_test(a_leader_gives_each_member_its_gain),
         cmocka_unit_test(a_record_of_the_next_round_may_come_first_in_time),
+        cmocka_unit_test(each_address_belongs_to_the_last_mapping_over_it),
         cmocka_unit_test(the_files_of_a_directory_are_merged_by_time),
         cmocka_unit_test(unknown_records_and_aux_data_are_skipped_and_counted),
         cmocka_unit_test(a_large_file_gives_the_same_whether_it_is_summed_kept_whole_or_piped),

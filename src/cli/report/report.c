@@ -5,6 +5,7 @@
 #include "cli/screen_options.h"
 #include "cli/several.h"
 #include "formats/text.h"
+#include "model/filter.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -171,19 +172,39 @@ static struct error *open_for_printing(struct printing *printing, const struct f
     return NULL;
 }
 
+/* For text. A file that has no stacks has none to spare, so this supposes that it has. */
+static void spare_code(struct report_settings *settings, struct printing *trial)
+{
+    const struct query *query = &trial->query;
+    struct recording_options *reading = &settings->reading;
+    choose_style(trial, true);
+    bool is_timeline = query->view == VIEW_TIMELINE;
+    bool is_flat = query->view == VIEW_TREE && !query->totals && !trial->style.graph.kind;
+    bool needs_callers = !(is_flat || is_timeline) || reading->mode != RECORDING_SAMPLES ||
+                         reading->reshape.parent || reading->reshape.ignore_callees;
+    VEC_FOR_EACH (term, &query->filters)
+        needs_callers |= filter_sees_callers(*term);
+    unsigned traits = report_key_traits(settings) | (is_timeline ? sort_keys[query->lanes].traits
+                                                                 : key_list_traits(&query->levels));
+    bool needs_code = traits & KEY_OF_CODE || text_style_shows_modes(&trial->style);
+    reading->is_stackless = settings->stats || !needs_callers;
+    reading->is_codeless = settings->stats || (!needs_callers && !needs_code);
+}
+
 /* A file is written for one query, so what that does not ask for need not be loaded. */
 static void spare_detail(struct report_settings *settings, const struct format *format)
 {
-    SCOPED_VALUE(query_deinit) struct query query;
-    query_init(&query);
-    query_settings_apply(&settings->query, &query);
-    if (format->keeps_query || format->carries_lines || query.view == VIEW_TIMELINE)
-        return;
+    SCOPED_VALUE(printing_deinit) struct printing trial = {.settings = settings};
+    query_init(&trial.query);
+    query_settings_apply(&settings->query, &trial.query);
     struct recording_options *reading = &settings->reading;
-    reading->is_timeless = !settings->several;
-    reading->is_lineless = !query_needs_lines(&query) && !format->carries_code &&
-                           query.view != VIEW_ANNOTATE && !settings->graph.style.by_line;
-    reading->is_numberless = !(report_key_traits(settings) & KEY_IS_NUMBER);
+    input_spare_detail(reading, format, &trial.query);
+    reading->is_lineless &= !settings->graph.style.by_line;
+    /* pprof labels each sample with them. */
+    reading->is_numberless =
+        !format->carries_lines && !(report_key_traits(settings) & KEY_IS_NUMBER);
+    if (format->write == text_write && !settings->several)
+        spare_code(settings, &trial);
 }
 
 static struct error *print(struct report_settings *settings)

@@ -122,6 +122,8 @@ static void count(struct loader *loader, struct thread *thread, struct record *r
     record->event = (uint16_t)event->stored;
     record->sample.period = period;
     struct converter *converter = loader->converter;
+    if (loader->reshaper)
+        extra = reshape_time(loader->reshaper, converter->store, record->time, extra);
     if (loader->summer) {
         summer_add(loader->summer, thread, record, extra);
         return;
@@ -130,7 +132,7 @@ static void count(struct loader *loader, struct thread *thread, struct record *r
     cell.extra = extra;
     if (loader->reshaper) {
         namer_catch_up(converter->namer);
-        reshape_cell(loader->reshaper, converter->store, record->time, &cell);
+        reshape_stack(loader->reshaper, converter->store, &cell);
     }
     converter_count(converter, record, cell);
 }
@@ -149,10 +151,9 @@ static void count_branches(struct loader *loader, struct thread *thread, struct 
     struct converter *converter = loader->converter;
     struct cursor in = cursor_over(record->sample.branches.bytes, record->sample.branches.size);
     size_t event = record->event;
-    converter->frame_count = 1;
-    converter->whole = false;
     for (struct perf_branch_entry branch; next_branch(&in, &branch);) {
-        converter->frames[0] = extras_locate(&loader->extras, thread, record, branch.from);
+        converter_take_frame(converter,
+                             extras_locate(&loader->extras, thread, record, branch.from));
         count(loader, thread, record, event, 1,
               extras_of_branch(&loader->extras, thread, record, &branch));
     }
@@ -237,7 +238,12 @@ static void take_sample(struct loader *loader, struct record *record)
         count_branches(loader, thread, record);
         return;
     }
-    converter_unwind(converter, thread, record);
+    if (loader->options->is_stackless)
+        converter_take_frame(converter, loader->options->is_codeless
+                                            ? CODE_NOWHERE
+                                            : converter_locate(converter, thread, record));
+    else
+        converter_unwind(converter, thread, record);
     if (mode == RECORDING_BRANCH_HISTORY)
         insert_branches(loader, thread, record);
     if (loader->options->has_accesses)
@@ -405,9 +411,15 @@ void loader_take(struct loader *loader, struct record *record)
 void loader_finish(struct loader *loader)
 {
     resolve_all_deferred(loader);
+    struct store *store = loader->converter->store;
     if (loader->summer)
         summer_finish(loader->summer, loader->latest);
-    struct store *store = loader->converter->store;
+    if (loader->summer && loader->reshaper) {
+        namer_catch_up(loader->converter->namer);
+        VEC_FOR_EACH (slice, &store->slices)
+            VEC_FOR_EACH (cell, &slice->cells)
+                reshape_stack(loader->reshaper, store, cell);
+    }
     uint64_t counted = loader->ring_losses;
     VEC_FOR_EACH (event, &loader->events) {
         uint64_t known = MIN(counted, event->closing_losses);

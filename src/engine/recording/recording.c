@@ -286,7 +286,7 @@ struct error *recording_to_source(struct recording *recording,
     recording->loader.converter = recording->source.converter;
     recording->loader.header = &recording->reader.header;
     recording->loader.options = &recording->options;
-    if (options->is_timeless && !recording->loader.reshaper)
+    if (options->is_timeless)
         recording->loader.summer = summer_create(recording->source.converter, options->is_lineless,
                                                  options->is_numberless);
     *out = &TAKE(owned)->source;

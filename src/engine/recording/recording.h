@@ -26,10 +26,12 @@ struct recording_options {
     struct reshape_rules reshape;
     bool counts_threads;  /* for recording_describe_threads */
     uint64_t queue_bytes; /* see struct reader */
-    /* What no query will ask for, and so need not be kept. The last two need the first. */
+    /* What no query will ask for, and so need not be kept. */
     bool is_timeless;   /* a part of the time */
-    bool is_lineless;   /* a place within a function */
-    bool is_numberless; /* a process, thread or CPU */
+    bool is_lineless;   /* a place within a function; only if it is timeless */
+    bool is_numberless; /* a process, thread or CPU; likewise */
+    bool is_stackless;  /* a caller */
+    bool is_codeless;   /* any code */
 };
 
 /* Reads the header, for which it may wait. Takes `fd`, from which `taken` was already read. */

@@ -55,9 +55,10 @@ static struct cursor take_kernel_frames(struct converter *converter, struct reco
     return in;
 }
 
-static code_address locate_ip(struct converter *converter, struct thread *thread,
-                              const struct record *record, unsigned mode)
+code_address converter_locate(struct converter *converter, const struct thread *thread,
+                              const struct record *record)
 {
+    unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode == PERF_RECORD_MISC_KERNEL)
         return symbols_locate_kernel(converter->symbols, record->sample.ip);
     if (mode == PERF_RECORD_MISC_USER)
@@ -122,7 +123,7 @@ void converter_unwind(struct converter *converter, struct thread *thread,
         converter->whole = converter->user.whole;
     }
     /* A precise event knows the place better than the registers at the interrupt do. */
-    converter->frames[0] = locate_ip(converter, thread, record, mode);
+    converter->frames[0] = converter_locate(converter, thread, record);
     converter->frame_count = MAX(converter->frame_count, 1);
 }
 

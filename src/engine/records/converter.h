@@ -44,6 +44,16 @@ void converter_unwind(struct converter *converter, struct thread *thread,
                       const struct record *record);
 void converter_add(struct converter *converter, struct thread *thread, const struct record *record,
                    uint32_t extra);
+/* Where a sample landed. */
+code_address converter_locate(struct converter *converter, const struct thread *thread,
+                              const struct record *record);
+/* In place of converter_unwind: one frame, whose callers are unknown. */
+static inline void converter_take_frame(struct converter *converter, code_address code)
+{
+    converter->frames[0] = code;
+    converter->frame_count = 1;
+    converter->whole = false;
+}
 /* The two halves of converter_add. */
 struct cell converter_cell(struct converter *converter, struct thread *thread,
                            const struct record *record);

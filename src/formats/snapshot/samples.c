@@ -1,4 +1,5 @@
 /* The time slices, with their tallies and cells. */
+#include "base/sort.h"
 #include "formats/bounds.h"
 #include "formats/snapshot/sections.h"
 
@@ -113,32 +114,33 @@ static void transfer_cell(struct table *table, struct cell_coder *coder, size_t 
         VEC_PUSH(&table->transfer->store->slices.items[slice].cells, cell);
 }
 
-static int compare_cells(const void *first, const void *second)
+static uint64_t context_of(const struct cell *cell)
 {
-    const struct cell *a = first, *b = second;
-    if (a->event != b->event)
-        return COMPARE(a->event, b->event);
-    if (a->task != b->task)
-        return COMPARE(a->task, b->task);
-    if (a->cpu != b->cpu)
-        return COMPARE(a->cpu, b->cpu);
-    return a->stack != b->stack ? COMPARE(a->stack, b->stack) : COMPARE(a->extra, b->extra);
+    return (uint64_t)cell->event << 48 | (uint64_t)cell->task << 16 | cell->cpu;
 }
 
+/* In the order of event, task, CPU, stack and extra, with equal ones added up. */
 static void write_cells(struct table *table, struct cell_coder *coder, size_t slice)
 {
-    SCOPED(vec) VEC(struct cell) cells = {0};
-    VEC_FOR_EACH (cell, &table->transfer->store->slices.items[slice].cells) {
-        VEC_PUSH(&cells, *cell);
-        VEC_LAST(&cells).stack = table->transfer->ids[ID_STACK].items[cell->stack];
-    }
-    VEC_SORT(&cells, compare_cells);
-    for (size_t i = 0; table_row(table, i, cells.count);) {
-        struct cell sum = cells.items[i++];
-        for (; i < cells.count && compare_cells(&sum, &cells.items[i]) == 0; i++) {
-            sum.samples += cells.items[i].samples;
-            sum.period += cells.items[i].period;
+    const uint32_t *rows = table->transfer->ids[ID_STACK].items;
+    SCOPED(vec) VEC(struct sort_item) items = {0};
+    VEC_FOR_EACH (cell, &table->transfer->store->slices.items[slice].cells)
+        VEC_PUSH(&items, {(uint64_t)rows[cell->stack] << 32 | cell->extra, cell});
+    sort_by_key(items.items, items.count);
+    VEC_FOR_EACH (item, &items)
+        item->key = context_of(item->value);
+    sort_by_key(items.items, items.count);
+    for (size_t i = 0; table_row(table, i, items.count);) {
+        struct cell sum = *(const struct cell *)items.items[i].value;
+        while (++i < items.count) {
+            const struct cell *next = items.items[i].value;
+            if (next->stack != sum.stack || next->extra != sum.extra ||
+                context_of(next) != context_of(&sum))
+                break;
+            sum.samples += next->samples;
+            sum.period += next->period;
         }
+        sum.stack = rows[sum.stack];
         transfer_cell(table, coder, slice, sum);
     }
 }

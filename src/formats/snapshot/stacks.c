@@ -3,28 +3,29 @@
  * Frames are stored by address, so each is a small step from the last. Stacks are stored depth
  * first, and each names its frame by its place among those that its parent's frame ever calls,
  * which takes a few bits. */
+#include "base/sort.h"
 #include "formats/bounds.h"
 #include "formats/snapshot/sections.h"
 
 enum { BUILT_IN_FRAMES = FRAME_TRUNCATED + 1 };
 
-static int compare_frames(const void *first, const void *second, void *store)
-{
-    const struct frame *frames = ((const struct store *)store)->frames.items;
-    const struct frame *a = &frames[*(const frame_id *)first];
-    const struct frame *b = &frames[*(const frame_id *)second];
-    return a->object != b->object ? COMPARE(a->object, b->object) : COMPARE(a->offset, b->offset);
-}
-
 /* Gives each frame its row, and lists the frames in that order. */
 static void order_frames(struct transfer *transfer, id_list *order)
 {
-    size_t count = transfer->store->frames.count;
-    for (frame_id id = 0; id < count; id++)
+    const struct frame *frames = transfer->store->frames.items;
+    size_t count = transfer->store->frames.count, own = count - BUILT_IN_FRAMES;
+    SCOPED(free) struct sort_item *items = xreallocarray(NULL, own, sizeof *items);
+    for (size_t i = 0; i < own; i++)
+        items[i] =
+            (struct sort_item){frames[BUILT_IN_FRAMES + i].offset, &frames[BUILT_IN_FRAMES + i]};
+    sort_by_key(items, own);
+    for (size_t i = 0; i < own; i++)
+        items[i].key = ((const struct frame *)items[i].value)->object;
+    sort_by_key(items, own);
+    for (frame_id id = 0; id < BUILT_IN_FRAMES; id++)
         VEC_PUSH(order, id);
-    if (count > BUILT_IN_FRAMES)
-        qsort_r(order->items + BUILT_IN_FRAMES, count - BUILT_IN_FRAMES, sizeof *order->items,
-                compare_frames, transfer->store);
+    for (size_t i = 0; i < own; i++)
+        VEC_PUSH(order, (frame_id)((const struct frame *)items[i].value - frames));
     VEC_EXTEND(&transfer->ids[ID_FRAME], count);
     for (uint32_t row = 0; row < count; row++)
         transfer->ids[ID_FRAME].items[order->items[row]] = row;
@@ -36,6 +37,8 @@ void section_frames(struct table *table)
     SCOPED(vec) id_list order = {0};
     if (!table->reading)
         order_frames(table->transfer, &order);
+    struct frame highest =
+        store->frames.items[FRAME_TRUNCATED]; /* a higher one is sure to be new */
     for (size_t i = 0; table_row(table, i, order.count); i++) {
         struct frame frame = TABLE_ITEM(table, &store->frames, order.items[i]);
         frame.object = table_id(table, ID_OBJECT, frame.object);
@@ -44,10 +47,15 @@ void section_frames(struct table *table)
         frame.location = table_id(table, ID_LOCATION, frame.location);
         if (!table_keeps(table))
             continue;
-        size_t known = store->frames.count;
-        frame_id id =
-            i < BUILT_IN_FRAMES ? (frame_id)i : store_frame(store, frame.object, frame.offset);
-        if (i >= BUILT_IN_FRAMES) {
+        frame_id id = (frame_id)i;
+        if (i >= BUILT_IN_FRAMES &&
+            (frame.object != highest.object ? frame.object > highest.object
+                                            : frame.offset > highest.offset)) {
+            highest = frame;
+            id = store_new_frame(store, frame);
+        } else if (i >= BUILT_IN_FRAMES) {
+            size_t known = store->frames.count;
+            id = store_frame(store, frame.object, frame.offset);
             table_require(table, id == known);
             store->frames.items[id] = frame;
         }
@@ -61,10 +69,9 @@ struct call {
 };
 typedef VEC(struct call) call_list;
 
-static int compare_calls(const void *first, const void *second)
+static uint64_t key_of(struct call call)
 {
-    const struct call *a = first, *b = second;
-    return a->caller != b->caller ? COMPARE(a->caller, b->caller) : COMPARE(a->callee, b->callee);
+    return (uint64_t)call.caller << 32 | call.callee;
 }
 
 /* Lists the distinct calls in order, and notes which one each stack ends in. */
@@ -81,12 +88,18 @@ static void find_calls(struct transfer *transfer, call_list *calls)
                             (uint32_t)calls->count};
         if (stack.parent)
             call.caller = rows->items[store->stacks.items[stack.parent].frame];
-        union map_value *known = map_at(&found, (uint64_t)call.caller << 32 | call.callee);
+        union map_value *known = map_at(&found, key_of(call));
         if (!known->number)
             known->number = VEC_PUSH(calls, call) + 1;
         stack_calls[id] = (uint32_t)known->number - 1;
     }
-    VEC_SORT(calls, compare_calls);
+    SCOPED(free) struct sort_item *items = xreallocarray(NULL, calls->count, sizeof *items);
+    SCOPED(free) struct call *unsorted = xmemdup(calls->items, calls->count * sizeof *unsorted);
+    for (size_t i = 0; i < calls->count; i++)
+        items[i] = (struct sort_item){key_of(unsorted[i]), &unsorted[i]};
+    sort_by_key(items, calls->count);
+    for (size_t i = 0; i < calls->count; i++)
+        calls->items[i] = *(const struct call *)items[i].value;
     SCOPED(free) uint32_t *places = xcalloc(calls->count, sizeof *places);
     for (uint32_t i = 0; i < calls->count; i++)
         places[calls->items[i].found_as] = i;
@@ -109,7 +122,7 @@ void section_calls(struct table *table)
         struct call call = TABLE_ITEM(table, &calls, i);
         call.caller = (uint32_t)table_delta(table, call.caller, frame_count);
         call.callee = (uint32_t)table_delta(table, call.callee, UINT32_MAX);
-        table_require(table, call.callee < frame_count && (!i || compare_calls(&last, &call) < 0));
+        table_require(table, call.callee < frame_count && (!i || key_of(last) < key_of(call)));
         VEC_PUSH(&transfer->callees, call.callee);
         starts[call.caller + 1]++;
         last = call;
@@ -200,7 +213,7 @@ void section_stacks(struct table *table)
         uint32_t frame_row = transfer->callees.items[call];
         if (table->reading) {
             /* Siblings' calls ascend, so no stack can come twice. */
-            id = store_stack(store, parent->stack, transfer->ids[ID_FRAME].items[frame_row]);
+            id = store_new_stack(store, parent->stack, transfer->ids[ID_FRAME].items[frame_row]);
             table_define(table, ID_STACK, id);
         }
         VEC_PUSH(&path, step_into(transfer, id, frame_row));

@@ -17,6 +17,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "formats/varint.h"
 #include "model/query.h"
 
 enum { TABLE_MAX_COLUMNS = 64 };
@@ -96,18 +97,78 @@ static inline void table_require(struct table *table, bool sound)
     table->failed |= table->reading && !sound;
 }
 
-uint64_t table_number(struct table *table, uint64_t value, uint64_t most);
+static inline uint64_t table_pass(struct table *table, struct column *column, uint64_t value)
+{
+    if (!table->reading) {
+        varint_add(&column->out, value);
+        return value;
+    }
+    if (column->in.left && *column->in.at < 0x80)
+        return cursor_u8(&column->in);
+    if (!column->present)
+        return 0;
+    value = cursor_uleb(&column->in);
+    table->failed |= column->in.failed;
+    return value;
+}
+
+static inline uint64_t table_bounded(struct table *table, uint64_t value, uint64_t most)
+{
+    table_require(table, value <= most);
+    return table->failed ? 0 : value;
+}
+
+/* Differences wrap around, and those of 0, -1, 1, -2 are stored as 0, 1, 2, 3. */
+static inline uint64_t table_pass_difference(struct table *table, struct column *column,
+                                             uint64_t value, uint64_t base)
+{
+    uint64_t difference = value - base;
+    uint64_t code = table_pass(table, column, difference << 1 ^ -(difference >> 63));
+    return base + (code >> 1 ^ -(code & 1));
+}
+
+static inline uint64_t table_pass_delta(struct table *table, uint64_t value)
+{
+    struct column *column = table->next++;
+    return column->previous = table_pass_difference(table, column, value, column->previous);
+}
+
+static inline uint64_t table_number(struct table *table, uint64_t value, uint64_t most)
+{
+    return table_bounded(table, table_pass(table, table->next++, value), most);
+}
+
 /* Stored as the change from the row before: for columns that change little. */
-uint64_t table_delta(struct table *table, uint64_t value, uint64_t most);
+static inline uint64_t table_delta(struct table *table, uint64_t value, uint64_t most)
+{
+    return table_bounded(table, table_pass_delta(table, value), most);
+}
+
 /* Stored as the difference from `expected`. */
-uint64_t table_near(struct table *table, uint64_t value, uint64_t expected);
+static inline uint64_t table_near(struct table *table, uint64_t value, uint64_t expected)
+{
+    return table_pass_difference(table, table->next++, value, expected);
+}
+
 int32_t table_int32(struct table *table, int32_t value);
 bool table_flag(struct table *table, bool value);
 /* Always finite. */
 double table_real(struct table *table, double value);
 /* Any bytes but NUL, so not yet clean. What is read lasts until the section's function returns. */
 NEVER_NULL const char *table_text(struct table *table, const char *text);
+
 /* An id in the store. A file may refer only to rows that came before. */
-uint32_t table_id(struct table *table, enum id_kind kind, uint32_t id);
+static inline uint32_t table_id(struct table *table, enum id_kind kind, uint32_t id)
+{
+    const id_list *ids = &table->transfer->ids[kind];
+    if (!table->reading) {
+        table_pass_delta(table, ids->count ? ids->items[id] : id);
+        return id;
+    }
+    uint64_t row = table_pass_delta(table, 0);
+    table_require(table, row < ids->count);
+    return table->failed ? 0 : ids->items[row];
+}
+
 /* While reading, gives the next row of this kind its id in the store. */
 void table_define(struct table *table, enum id_kind kind, uint32_t id);

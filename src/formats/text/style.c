@@ -101,3 +101,13 @@ struct error *text_widths_parse(uint16_t widths[TEXT_MAX_FIELDS], const char *te
     }
     return NULL;
 }
+
+bool text_style_shows_modes(const struct text_style *style)
+{
+    bool shows = style->shows_modes;
+    for (size_t i = 0; i < style->fields.count; i++) {
+        struct text_field field = style->fields.items[i];
+        shows |= !field.is_key && (field.id == VALUE_SYSTEM || field.id == VALUE_USER);
+    }
+    return shows;
+}

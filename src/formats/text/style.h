@@ -71,3 +71,5 @@ struct text_style {
 
 /* Reads "10,0,20" into the style's widths. Fails with a usage error. */
 struct error *text_widths_parse(uint16_t widths[TEXT_MAX_FIELDS], const char *text);
+/* Whether a column parts the kernel's time from the user's. */
+bool text_style_shows_modes(const struct text_style *style);

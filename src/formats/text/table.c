@@ -376,11 +376,7 @@ void text_table_write(FILE *out, const struct store *store, const struct view *c
         VEC_PUSH(&table.sides, {views[i]});
     add_lines(&table);
     add_columns(&table);
-    bool splits = false;
-    VEC_FOR_EACH (column, &table.columns)
-        splits |= !column->field.is_key &&
-                  (column->field.id == VALUE_SYSTEM || column->field.id == VALUE_USER);
-    for (size_t i = 0; splits && i < view_count; i++)
+    for (size_t i = 0; text_style_shows_modes(style) && i < view_count; i++)
         split_by_mode(&table.sides.items[i], store, table.nested);
 
     if (!style->is_quiet)

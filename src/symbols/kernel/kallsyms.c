@@ -36,15 +36,16 @@ static void add_line(struct kallsyms *kallsyms, char *line, bool of_data)
         return;
     /* Padding before each function has a symbol too, and would double the table. */
     char type = rest[1], *name = rest + 3;
-    if (strncmp(name, "__pfx_", 6) == 0)
+    if (name[0] == '_' && text_after(name, "__pfx_"))
         return;
     char *module = name + strcspn(name, "\t\r ");
+    size_t name_size = (size_t)(module - name) + 1;
     if (*module) {
         *module++ = '\0';
         module += strspn(module, "\t [");
         module[strcspn(module, "]\r")] = '\0';
     }
-    if (name[0] == '_' && !*module) {
+    if (name[0] == '_' && name[1] != '_' && !*module) {
         kallsyms->text = !strcmp(name, "_text") ? address : kallsyms->text;
         kallsyms->stext = !strcmp(name, "_stext") ? address : kallsyms->stext;
         kallsyms->etext = !strcmp(name, "_etext") ? address : kallsyms->etext;
@@ -53,9 +54,11 @@ static void add_line(struct kallsyms *kallsyms, char *line, bool of_data)
         kallsyms->symbols.count == MAX_SYMBOLS)
         return;
     VEC_PUSH(&kallsyms->symbols, (struct span){address, 0, (uint32_t)kallsyms->names.size});
-    buffer_add_char(&kallsyms->names, type);
-    buffer_add(&kallsyms->names, name, strlen(name) + 1);
-    buffer_add(&kallsyms->names, module, strlen(module) + 1);
+    size_t module_size = *module ? strlen(module) + 1 : 1;
+    char *entry = buffer_extend(&kallsyms->names, 1 + name_size + module_size);
+    *entry = type;
+    memcpy(mempcpy(entry + 1, name, name_size), module, module_size);
+    kallsyms->has_modules |= module_size > 1;
 }
 
 /* The list has no sizes. A symbol reaches to the next, unless that is far away or another
@@ -69,7 +72,8 @@ static void set_sizes(struct kallsyms *kallsyms)
             next = symbol + 1;
         uint64_t gap = next ? next->start - symbol->start : UINT64_MAX;
         bool reaches = gap <= MAX_FUNCTION_SIZE &&
-                       !strcmp(kallsyms_module(kallsyms, symbol), kallsyms_module(kallsyms, next));
+                       (!kallsyms->has_modules || !strcmp(kallsyms_module(kallsyms, symbol),
+                                                          kallsyms_module(kallsyms, next)));
         if (!marks_an_end(kallsyms_name(kallsyms, symbol)))
             symbol->size = (uint32_t)(reaches ? gap : MIN(gap, 2 * PAGE - symbol->start % PAGE));
     }

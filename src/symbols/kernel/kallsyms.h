@@ -12,6 +12,7 @@ struct kallsyms {
     /* For each symbol: its type letter, its name, a NUL, its module's name and a NUL. */
     struct buffer names;
     uint64_t text, stext, etext; /* the addresses of _text, _stext and _etext, or 0 */
+    bool has_modules;
 };
 
 /* Takes the symbols of code, or else those of data. Returns false, with errno set, if the file
