@@ -83,10 +83,11 @@ TEST(the_live_screen_stops_sampling_and_can_still_save)
 TEST(a_failed_allocation_gives_the_terminal_back)
 {
     need_memory_limits();
+    run_ok("truncate -s 1G large");
     TTY tty = shop_open(80, 24, SHOP_PLAIN, "");
     tty_settle(tty);
     leave_memory(tty_pid(tty), 0);
-    tty_resize(tty, 2000, 1000);
+    tty_type(tty, "O\025large" ENTER);
     assert_int_equal(tty_finish(tty), 1);
     assert_true(tty_is_restored(tty));
     assert_contains(tty_text(tty), "ptop: out of memory");

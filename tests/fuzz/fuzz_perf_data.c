@@ -194,7 +194,8 @@ void fuzz_make_seeds(void)
 
 static struct recording_options any_options(void)
 {
-    struct recording_options options = {.symbols = {.symfs = "."}, .counts_threads = true};
+    struct recording_options options = {.symbols = {.symfs = ".", .kallsyms = "kallsyms"},
+                                        .counts_threads = true};
     options.mode = fuzz_choose(2) ? RECORDING_SAMPLES : fuzz_choose(RECORDING_MEMORY + 1);
     options.has_accesses = options.mode == RECORDING_MEMORY;
     options.is_timeless = fuzz_choose(2);
@@ -246,6 +247,9 @@ static struct recording *open_recording(void)
 
 void fuzz_try(struct cursor input)
 {
+    /* Without it, the running kernel's would be read each time. */
+    static const char kallsyms[] = "ffffffff81000000 T _text\nffffffff81000100 T _etext\n";
+    fuzz_file("kallsyms", cursor_over(kallsyms, sizeof kallsyms - 1));
     fuzz_file("it", input);
     SCOPED(recording_destroy) struct recording *recording = open_recording();
     if (!recording)
