@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 256 * 1024 };
@@ -48,11 +47,6 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    SCOPED(free) char *text = NULL;
-    if (vasprintf(&text, format, args) < 0)
-        out_of_memory();
-    va_end(args);
+    SCOPED(free) char *text = FORMATTED(format);
     return arena_strdup(arena, text);
 }

@@ -3,19 +3,7 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <string.h>
-
-#define FORMAT_ARGUMENTS(format)                                                                   \
-    ({                                                                                             \
-        va_list args;                                                                              \
-        va_start(args, format);                                                                    \
-        char *formatted;                                                                           \
-        if (vasprintf(&formatted, format, args) < 0)                                               \
-            out_of_memory();                                                                       \
-        va_end(args);                                                                              \
-        formatted;                                                                                 \
-    })
 
 static struct error *create(char *message, int errnum, int exit_status)
 {
@@ -35,17 +23,17 @@ void error_destroy(struct error *error)
 
 struct error *error_new(const char *format, ...)
 {
-    return create(FORMAT_ARGUMENTS(format), 0, EXIT_FAILURE);
+    return create(FORMATTED(format), 0, EXIT_FAILURE);
 }
 
 struct error *error_usage(const char *format, ...)
 {
-    return create(FORMAT_ARGUMENTS(format), 0, EXIT_USAGE);
+    return create(FORMATTED(format), 0, EXIT_USAGE);
 }
 
 struct error *error_errno(int errnum, const char *format, ...)
 {
-    SCOPED(free) char *what = FORMAT_ARGUMENTS(format);
+    SCOPED(free) char *what = FORMATTED(format);
     return create(xasprintf("%s: %s", what, strerror(errnum)), errnum, EXIT_FAILURE);
 }
 
@@ -60,7 +48,7 @@ struct error *error_context(struct error *error, const char *format, ...)
 {
     if (!error)
         return NULL;
-    SCOPED(free) char *context = FORMAT_ARGUMENTS(format);
+    SCOPED(free) char *context = FORMATTED(format);
     return reword(error, xasprintf("%s: %s", context, error->message));
 }
 
@@ -68,7 +56,7 @@ struct error *error_hint(struct error *error, const char *format, ...)
 {
     if (!error)
         return NULL;
-    SCOPED(free) char *hint = FORMAT_ARGUMENTS(format);
+    SCOPED(free) char *hint = FORMATTED(format);
     return reword(error, xasprintf("%s\n%s", error->message, hint));
 }
 

@@ -1,7 +1,6 @@
 #include "base/memory.h"
 
 #include <malloc.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -97,10 +96,5 @@ char *xstrndup(const char *text, size_t length)
 
 char *xasprintf(const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text;
-    int length = vasprintf(&text, format, args);
-    va_end(args);
-    return checked(length < 0 ? NULL : text);
+    return FORMATTED(format);
 }

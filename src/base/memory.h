@@ -1,6 +1,7 @@
 /* Allocation that cannot fail, and resources that end with their scope. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -33,6 +34,18 @@ void memory_expect_bulk(void);
 /* Whether `size` more bytes could be had, with enough left over to wind up and save. Only limits
  * that make allocation fail can be foreseen, such as 'ulimit -v': not the kernel's OOM killer. */
 bool memory_has_room(size_t size);
+
+/* In a function that ends with `format, ...`: the text that they make, which the caller frees. */
+#define FORMATTED(format)                                                                          \
+    ({                                                                                             \
+        va_list args_;                                                                             \
+        va_start(args_, format);                                                                   \
+        char *formatted_;                                                                          \
+        if (vasprintf(&formatted_, format, args_) < 0)                                             \
+            out_of_memory();                                                                       \
+        va_end(args_);                                                                             \
+        formatted_;                                                                                \
+    })
 
 /* `SCOPED(free) char *text = ...` releases the variable when it leaves scope.
  * DEFINE_SCOPED(release, type) makes SCOPED(release) work for a pointer type,

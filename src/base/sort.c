@@ -81,3 +81,8 @@ void sort_runs_by_key(struct sort_item *items, size_t count)
     if (from != items)
         memcpy(items, from, count * sizeof *items);
 }
+
+int sort_compare_numbers(const void *first, const void *second)
+{
+    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}

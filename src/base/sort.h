@@ -13,3 +13,6 @@ struct sort_item {
 void sort_by_key(struct sort_item *items, size_t count);
 /* The same, and quicker where the items are a few ascending runs. */
 void sort_runs_by_key(struct sort_item *items, size_t count);
+
+/* For qsort, on an array of uint64_t. */
+int sort_compare_numbers(const void *first, const void *second);

@@ -1,6 +1,7 @@
 /* Running an engine with no screen: waiting for its end, and writing its result. */
 #pragma once
 
+#include "cli/output_options.h"
 #include "cli/query_options.h"
 #include "engine/engine.h"
 

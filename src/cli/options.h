@@ -35,6 +35,7 @@ option_parser option_percent;      /* double, 0 to 100 */
 option_parser option_duration;     /* uint64_t ns, above 0, typed in seconds */
 option_parser option_size;         /* uint64_t bytes */
 option_parser option_number_set;   /* struct number_set: adds to it */
+option_parser option_separator;    /* const char *, where \t is a tab */
 option_parser option_milliseconds; /* uint64_t ns, typed in milliseconds */
 option_parser option_ignore;       /* none: for perf's flags that ask for what ptop does anyway */
 

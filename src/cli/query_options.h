@@ -1,9 +1,8 @@
-/* The flags that say what to show, and where to put it. */
+/* The flags that say what to show. */
 #pragma once
 
 #include "cli/options.h"
 #include "cli/view_options.h"
-#include "formats/format.h"
 #include "model/time_span.h"
 
 enum clock_choice { CLOCK_UNSAID, CLOCK_ON_CPU, CLOCK_OFF_CPU, CLOCK_WALL };
@@ -38,23 +37,3 @@ struct error *query_settings_apply_clock(const struct query_settings *settings,
 
 /* The query that the screen starts from: a nested tree with relative percentages. */
 void query_init_for_screen(struct query *query);
-
-struct output_settings {
-    const char *path, *format;
-    bool stdio;
-};
-
-extern const struct option_spec output_options[];
-
-/* Where a result goes, and as what. */
-struct output {
-    const char *path;
-    const struct format *format;
-};
-
-/* Whether the user asked for a file or for text rather than for the screen. */
-bool output_is_asked_for(const struct output_settings *settings);
-/* Chooses the format, and checks that the path can be written. */
-struct error *output_prepare(const struct output_settings *settings, const char *usual_path,
-                             struct output *output);
-bool output_is_stdout(const struct output *output);

@@ -1,6 +1,7 @@
 /* The flags of the commands that sample this machine. */
 #pragma once
 
+#include "cli/output_options.h"
 #include "cli/query_options.h"
 #include "engine/samplers.h"
 

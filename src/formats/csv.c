@@ -1,5 +1,6 @@
 #include "formats/csv.h"
 
+#include "formats/digits.h"
 #include "formats/export.h"
 #include "model/diff.h"
 #include "model/unit.h"

@@ -1,5 +1,6 @@
 #include "formats/folded.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "formats/bounds.h"
 #include "model/unit.h"
@@ -160,11 +161,6 @@ static struct error *scale_weights(struct reader *reader)
     return NULL;
 }
 
-static int compare_numbers(const void *first, const void *second)
-{
-    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
-}
-
 /* Tools write either counts of samples or sums of periods. For sums, this is about the period of
  * one sample, which tells how much of a difference is noise. For counts it is 0. */
 static uint64_t estimate_period(const struct reader *reader)
@@ -181,7 +177,7 @@ static uint64_t estimate_period(const struct reader *reader)
             weight = remainder;
         }
     }
-    VEC_SORT(&weights, compare_numbers);
+    VEC_SORT(&weights, sort_compare_numbers);
     if (!weights.count || reader->decimals || weights.items[weights.count / 2] < LEAST_PERIOD)
         return 0;
     uint64_t period = divisor >= LEAST_PERIOD / 10 ? divisor : weights.items[weights.count / 10];

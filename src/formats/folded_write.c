@@ -1,6 +1,7 @@
 #include "formats/folded.h"
 
-#include "formats/export.h"
+#include "base/buffer.h"
+#include "formats/digits.h"
 #include "formats/stack_tree.h"
 #include "model/unit.h"
 

@@ -1,6 +1,7 @@
 /* Written as it goes, since a tree of objects would cost many times the view itself. */
 #include "formats/json.h"
 
+#include "formats/digits.h"
 #include "formats/export.h"
 #include "model/counters/summary.h"
 #include "model/unit.h"

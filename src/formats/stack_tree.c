@@ -1,5 +1,7 @@
 #include "formats/stack_tree.h"
 
+#include "base/sort.h"
+
 #include <string.h>
 
 typedef VEC(uint32_t) id_list;
@@ -145,11 +147,6 @@ static int compare_labels(const void *first, const void *second, void *tree)
     return order ? order : COMPARE(a->kind, b->kind);
 }
 
-static int compare_numbers(const void *first, const void *second)
-{
-    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
-}
-
 static void sort_siblings(struct stack_tree *tree)
 {
     size_t label_count = tree->labels.count;
@@ -168,7 +165,7 @@ static void sort_siblings(struct stack_tree *tree)
             continue;
         for (uint32_t child = node->first_child; child; child = nodes[child].next_sibling)
             VEC_PUSH(&ranked, (uint64_t)ranks[nodes[child].label] << 32 | child);
-        VEC_SORT(&ranked, compare_numbers);
+        VEC_SORT(&ranked, sort_compare_numbers);
         for (node->first_child = 0; ranked.count;) {
             uint32_t child = (uint32_t)ranked.items[--ranked.count];
             nodes[child].next_sibling = node->first_child;

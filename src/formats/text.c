@@ -1,5 +1,7 @@
 #include "formats/text.h"
 
+#include "base/buffer.h"
+#include "formats/context.h"
 #include "formats/export.h"
 #include "formats/text/table.h"
 #include "formats/text_views.h"
@@ -111,14 +113,6 @@ static void write_section(FILE *out, const struct store *store, const struct vie
         text_table_write(out, store, views, count, style, percent_limit);
 }
 
-void text_write_view(FILE *out, const struct view *view)
-{
-    write_context(out, view);
-    if (!view->diff)
-        write_losses(out, view->sums.tally.lost);
-    write_section(out, NULL, &view, 1, NULL, &(struct text_style){0}, 0);
-}
-
 static struct section section_at(const struct store *store, const struct query *query,
                                  const struct text_style *style, uint16_t event)
 {
@@ -144,7 +138,7 @@ static uint64_t losses_in(const struct store *store, const struct query *query)
     struct time_range range = window_bounds(store, query->window);
     uint64_t lost = 0;
     VEC_FOR_EACH (slice, &store->slices)
-        if (slice->start >= range.start && slice->end <= range.end)
+        if (slice_lies_in(slice, range))
             VEC_FOR_EACH (tally, &slice->tallies)
                 lost += tally->lost;
     return lost;

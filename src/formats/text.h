@@ -8,5 +8,3 @@
 struct error *text_write(FILE *out, const struct store *store, const struct query *query);
 struct error *text_write_styled(FILE *out, const struct store *store, const struct query *query,
                                 const struct text_style *style);
-/* The context and the rows of one view. */
-void text_write_view(FILE *out, const struct view *view);

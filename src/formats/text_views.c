@@ -1,7 +1,7 @@
 #include "formats/text_views.h"
 
 #include "base/text.h"
-#include "formats/export.h"
+#include "formats/digits.h"
 #include "formats/text/annotation.h"
 #include "model/beside.h"
 #include "model/timeline.h"

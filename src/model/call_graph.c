@@ -199,7 +199,7 @@ struct call_graphs *call_graphs_create(const struct store *store, const struct v
     };
     for (size_t i = 0; i < view->rows.count; i++) {
         const struct row *row = &view->rows.items[i];
-        if (MAX(row->self, row->total) >= options->least)
+        if (row_weight(row) >= options->least)
             map_at(&graphs->rows, row->id)->number = i + 1;
     }
     VEC_EXTEND(&graphs->nodes, 1);
@@ -347,5 +347,5 @@ void call_graphs_get(struct call_graphs *graphs, const struct row *row, call_ste
     for (uint32_t id = first; id && graphs->options.from_callers;
          id = graphs->nodes.items[id].next_of_row)
         start_from_callers(graphs, id);
-    grow(graphs, 0, MAX(row->self, row->total), 0, steps);
+    grow(graphs, 0, row_weight(row), 0, steps);
 }

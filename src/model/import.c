@@ -87,7 +87,7 @@ frame_id import_frame(struct import *import, frame_id id)
     return import->frames[id] - 1;
 }
 
-stack_id import_stack(struct import *import, stack_id id)
+static stack_id import_stack(struct import *import, stack_id id)
 {
     const struct stack *stacks = import->from->stacks.items;
     for (stack_id at = id; !import->stacks[at]; at = stacks[at].parent)

@@ -18,7 +18,6 @@ void import_deinit(struct import *import);
 string_id import_string(struct import *import, string_id id);
 function_id import_function(struct import *import, function_id id);
 frame_id import_frame(struct import *import, frame_id id);
-stack_id import_stack(struct import *import, stack_id id);
 task_id import_task(struct import *import, task_id id);
 /* Its `event` stays as it is. */
 struct cell import_cell(struct import *import, struct cell cell);

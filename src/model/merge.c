@@ -113,7 +113,7 @@ static struct error *add_samples(struct merger *merger, struct side *side)
     uint64_t length = MAX(range.end - range.start, 1), shift = to->end - range.start;
     bool fits = length <= MOST_SUM - to->end;
     VEC_FOR_EACH (slice, &from->slices) {
-        if (!fits || slice->start < range.start || slice->end > range.end)
+        if (!fits || !slice_lies_in(slice, range))
             continue;
         VEC_PUSH(&to->slices, {slice->start + shift, slice->end + shift});
         fits = add_cells(merger, side, slice);

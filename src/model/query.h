@@ -103,5 +103,11 @@ static inline bool query_has_baseline(const struct query *query)
     return query->baseline.window.end;
 }
 
+static inline enum fold_choice query_fold(const struct query *query, uint64_t row)
+{
+    const union map_value *choice = map_find(&query->folds, row);
+    return choice ? (enum fold_choice)choice->number : FOLD_CHOICE_NONE;
+}
+
 /* Whether its view depends on frames' locations, which the engine reads only on demand. */
 bool query_needs_lines(const struct query *query);

@@ -87,11 +87,6 @@ static void select_from(struct selection *selection, const struct slice *slice,
     VEC_PUSH(&selection->runs, {slice, selection->cells.count});
 }
 
-static bool lies_in(const struct slice *slice, struct time_range range)
-{
-    return slice->start >= range.start && slice->end <= range.end;
-}
-
 void selection_init(struct selection *selection, const struct store *store,
                     const struct query *query)
 {
@@ -100,11 +95,11 @@ void selection_init(struct selection *selection, const struct store *store,
     struct event_pair events = events_behind(store, query->event);
     size_t room = 1;
     VEC_FOR_EACH (slice, &store->slices)
-        room += lies_in(slice, range) ? slice->cells.count : 0;
+        room += slice_lies_in(slice, range) ? slice->cells.count : 0;
     VEC_RESERVE(&selection->cells, room);
     SCOPED(filter_destroy) struct filter *filter = filter_create(store, query, room);
     VEC_FOR_EACH (slice, &store->slices)
-        if (lies_in(slice, range))
+        if (slice_lies_in(slice, range))
             select_from(selection, slice, filter, events);
 }
 

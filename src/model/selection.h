@@ -7,6 +7,11 @@ struct time_range {
     uint64_t start, end;
 };
 
+static inline bool slice_lies_in(const struct slice *slice, struct time_range range)
+{
+    return slice->start >= range.start && slice->end <= range.end;
+}
+
 /* Folded stacks and some pprof files do not say how long they took, and get a mere moment. */
 static inline bool time_is_known(uint64_t length)
 {

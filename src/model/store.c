@@ -8,7 +8,6 @@
 #include "model/stack_order.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -335,12 +334,7 @@ void store_notice(struct store *store, const char *format, ...)
 {
     if (store->notices.count >= MAX_NOTICES)
         return;
-    SCOPED(free) char *text = NULL;
-    va_list args;
-    va_start(args, format);
-    if (vasprintf(&text, format, args) < 0)
-        out_of_memory();
-    va_end(args);
+    SCOPED(free) char *text = FORMATTED(format);
     string_id notice = store_string(store, text);
     VEC_FOR_EACH (known, &store->notices)
         if (*known == notice)

@@ -44,6 +44,18 @@ struct row {
     float trend[TREND_POINTS]; /* period a second, oldest first */
 };
 
+/* Its size: the total where there is one. */
+static inline uint64_t row_weight(const struct row *row)
+{
+    return MAX(row->self, row->total);
+}
+
+/* The id of the ROW_MORE among a row's children; the top level's parent is 0. */
+static inline uint64_t row_id_of_more(uint64_t parent)
+{
+    return hash_pair(~parent, ROW_MORE);
+}
+
 struct view_event {
     const char *name, *unit;
     uint64_t frequency, period;

@@ -57,11 +57,7 @@ static void hold(struct image *image, int fd)
 
 struct image *image_open(struct image_pool *pool, const char *path, int flags)
 {
-    return image_from_fd(pool, file_open_regular(AT_FDCWD, path, flags), path);
-}
-
-struct image *image_from_fd(struct image_pool *pool, int fd, const char *path)
-{
+    int fd = file_open_regular(AT_FDCWD, path, flags);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode)) {
         scoped_close(&fd);

@@ -36,8 +36,6 @@ void image_pool_deinit(struct image_pool *pool);
 
 /* NULL with errno set unless `path` is a regular file. `flags` may be O_NOFOLLOW. */
 struct image *image_open(struct image_pool *pool, const char *path, int flags);
-/* Takes `fd`. */
-struct image *image_from_fd(struct image_pool *pool, int fd, const char *path);
 /* Takes `memory`, which came from malloc. */
 NEVER_NULL struct image *image_from_memory(void *memory, size_t size);
 void image_destroy(struct image *image);

@@ -6,8 +6,6 @@
 #include "ui/frame/frame.h"
 #include "ui/panes/pane.h"
 
-#include <stdarg.h>
-
 #define HOLD_TIME (700 * NS_PER_MS)
 #define MESSAGE_TIME (5 * NS_PER_SECOND)
 
@@ -119,11 +117,7 @@ uint64_t browser_tick(struct browser *browser)
 void browser_say(struct browser *browser, enum style style, const char *format, ...)
 {
     free(browser->message);
-    va_list args;
-    va_start(args, format);
-    if (vasprintf(&browser->message, format, args) < 0)
-        out_of_memory();
-    va_end(args);
+    browser->message = FORMATTED(format);
     browser->message_style = style;
     browser->message_until = style == STYLE_BAD ? UINT64_MAX : clock_now() + MESSAGE_TIME;
 }

@@ -22,7 +22,8 @@ void prompt_deinit(struct prompt *prompt)
     *prompt = (struct prompt){0};
 }
 
-void prompt_complain(struct prompt *prompt, struct error *error)
+/* Shows the error, and destroys it. */
+static void complain(struct prompt *prompt, struct error *error)
 {
     free(prompt->problem);
     prompt->problem = browser_error_text(error);
@@ -84,7 +85,7 @@ static void accept_text(struct browser *browser)
     if (error) {
         prompt_open(&browser->prompt, kind, text);
         browser->prompt.is_offer = !kind->change;
-        prompt_complain(&browser->prompt, error);
+        complain(&browser->prompt, error);
     }
 }
 

@@ -31,9 +31,6 @@ struct prompt {
 void prompt_open(struct prompt *prompt, const struct prompt_kind *kind, const char *offer);
 void prompt_deinit(struct prompt *prompt);
 
-/* Shows the error, and destroys it. */
-void prompt_complain(struct prompt *prompt, struct error *error);
-
 void prompt_type(struct browser *browser, key_code key);
 /* Draws the line at the foot of the area, and its advice or problem above it. */
 void prompt_draw(struct browser *browser, struct area area);

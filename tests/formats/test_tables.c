@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "formats/export.h"
+#include "formats/digits.h"
 #include "formats/format.h"
 #include "support/exports.h"
 #include "support/profile.h"

@@ -127,11 +127,7 @@ void chromium_close(struct chromium *chromium)
 
 const char *chromium_eval(struct chromium *chromium, const char *format, ...)
 {
-    SCOPED(free) char *expression = NULL;
-    va_list args;
-    va_start(args, format);
-    assert_true(vasprintf(&expression, format, args) >= 0);
-    va_end(args);
+    SCOPED(free) char *expression = FORMATTED(format);
     SCOPED(json_decref)
     json_t *answer = call(chromium, "Runtime.evaluate",
                           json_pack("{ss++}", "expression", "String(", expression, ")"));

@@ -17,17 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FORMATTED(format)                                                                          \
-    ({                                                                                             \
-        va_list args;                                                                              \
-        va_start(args, format);                                                                    \
-        char *formatted;                                                                           \
-        if (vasprintf(&formatted, format, args) < 0)                                               \
-            out_of_memory();                                                                       \
-        va_end(args);                                                                              \
-        formatted;                                                                                 \
-    })
-
 void test_begin(void)
 {
     char folder[] = "/tmp/ptop-test-XXXXXX";

@@ -4,18 +4,12 @@
 #include "ui/input/keymap.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <string.h>
 
 /* Prints a line of plain text as roff. */
 PRINTF_LIKE(1, 2) static void line(const char *format, ...)
 {
-    char *formatted;
-    va_list args;
-    va_start(args, format);
-    if (vasprintf(&formatted, format, args) < 0)
-        out_of_memory();
-    va_end(args);
+    char *formatted = FORMATTED(format);
     if (*formatted == '.')
         fputs("\\&", stdout);
     for (const char *at = formatted; *at; at++) {

@@ -39,12 +39,6 @@ static struct error *parse_widths(void *field, const char *value)
     return text_widths_parse(field, value);
 }
 
-static struct error *parse_separator(void *field, const char *value)
-{
-    *(const char **)field = strcmp(value, "\\t") == 0 ? "\t" : value;
-    return *value ? NULL : error_usage("the separator is empty");
-}
-
 #define AT(field) offsetof(struct report_settings, field)
 
 const struct option_spec report_input_options[] = {
@@ -115,7 +109,7 @@ const struct option_spec report_layout_options[] = {
     {"fields", 'F', "FIELD,...", parse_fields, AT(style.fields),
      "the columns: overhead, overhead_children, overhead_sys, overhead_us, sample, period and sort "
      "keys; + first adds to the usual ones"},
-    {"field-separator", 't', "TEXT", parse_separator, AT(style.separator),
+    {"field-separator", 't', "TEXT", option_separator, AT(style.separator),
      "put this between columns, and pad none"},
     {"column-widths", 'w', "N,...", parse_widths, AT(style.widths),
      "the width of each column; 0 fits the content"},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/input.h"
+#include "cli/output_options.h"
 #include "cli/query_options.h"
 #include "formats/text/style.h"
 #include "ui/ui.h"

@@ -93,14 +93,8 @@ const struct option_spec stat_split_options[] = {
     {0},
 };
 
-static struct error *parse_separator(void *field, const char *value)
-{
-    *(const char **)field = strcmp(value, "\\t") == 0 ? "\t" : value;
-    return *value ? NULL : error_usage("the separator is empty; try -x,");
-}
-
 const struct option_spec stat_output_options[] = {
-    {"field-separator", 'x', "SEP", parse_separator, AT(style.separator),
+    {"field-separator", 'x', "SEP", option_separator, AT(style.separator),
      "print CSV with this separator"},
     {"json-output", 'j', NULL, option_set_true, AT(style.json),
      "print a JSON object for each line"},

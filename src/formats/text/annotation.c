@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
-#include "formats/export.h"
+#include "formats/digits.h"
 #include "model/annotation.h"
 
 #include <inttypes.h>

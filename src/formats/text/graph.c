@@ -1,7 +1,7 @@
 #include "formats/text/graph.h"
 
 #include "base/text.h"
-#include "formats/export.h"
+#include "formats/digits.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -138,7 +138,7 @@ static void draw_graph(const struct graph_printer *printer, const struct row *ro
     struct drawing drawing = {printer, .out = out};
     buffer_add_text(&drawing.indent, MARGIN);
     const struct call_step *first = printer->steps.items;
-    uint64_t whole = MAX(row->self, row->total);
+    uint64_t whole = row_weight(row);
     if (first->is_last && first->total.period == whole) {
         start_line(&drawing, "|\n");
         start_line(&drawing, "---");

@@ -1,6 +1,6 @@
 #include "formats/text/table.h"
 
-#include "formats/export.h"
+#include "formats/digits.h"
 #include "formats/text/graph.h"
 #include "model/unit.h"
 
@@ -360,7 +360,7 @@ static bool is_large_enough(const struct table *table, const struct line *line, 
     bool is_large = table->sides.count == 1;
     VEC_FOR_EACH (side, &table->sides) {
         const struct row *row = row_on_side(table, side, line);
-        is_large |= row && view_percent(side->view, MAX(row->self, row->total)) >= limit;
+        is_large |= row && view_percent(side->view, row_weight(row)) >= limit;
     }
     return is_large;
 }

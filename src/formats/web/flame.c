@@ -2,7 +2,10 @@
  * moves and marks the frames. */
 #include "formats/web/flame.h"
 
+#include "base/buffer.h"
 #include "base/embed.h"
+#include "formats/context.h"
+#include "formats/digits.h"
 #include "formats/export.h"
 #include "formats/stack_tree.h"
 #include "formats/web.h"
@@ -286,6 +289,6 @@ struct error *svg_write(FILE *out, const struct store *store, const struct query
             strcmp(line->name, FACT_HOST) == 0 || strcmp(line->name, FACT_STARTED) == 0)
             buffer_printf(&about, " \xc2\xb7 %s", line->value);
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
-    flame_write(out, store, view, export_title(view), buffer_text(&about));
+    flame_write(out, store, view, context_title(view), buffer_text(&about));
     return NULL;
 }

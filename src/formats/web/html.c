@@ -1,6 +1,8 @@
 #include "formats/web.h"
 
 #include "base/embed.h"
+#include "formats/context.h"
+#include "formats/digits.h"
 #include "formats/export.h"
 #include "formats/web/flame.h"
 #include "formats/web/markup.h"
@@ -30,9 +32,9 @@ static void write_context(FILE *out, const struct view *view)
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
           "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n",
           out);
-    write_element(out, "title", export_title(view));
+    write_element(out, "title", context_title(view));
     fprintf(out, "\n<style>\n%s</style>\n<script>\n%s</script>\n", page_style, page_script);
-    write_element(out, "h1", export_title(view));
+    write_element(out, "h1", context_title(view));
 
     SCOPED_VALUE(context_deinit) struct context context;
     context_init(&context, view);

@@ -302,7 +302,7 @@ static void reveal_function(struct tree *tree)
     }
     if (best && find_path(tree, best, &path))
         VEC_FOR_EACH (id, &path)
-            map_at(&tree->revealed, *id)->number = FOLD_CHOICE_OPEN;
+            map_at(&tree->revealed, *id);
 }
 
 void callees_build(struct tree *tree)

@@ -100,12 +100,6 @@ static void sort_pairs(struct pairing *pairing)
     qsort_r(pairing->order, count, sizeof *pairing->order, compare_pairs, pairing);
 }
 
-static enum fold_choice choice_for(const struct view *view, uint64_t id)
-{
-    const union map_value *choice = map_find(&view->query.folds, id);
-    return choice ? (enum fold_choice)choice->number : FOLD_CHOICE_NONE;
-}
-
 static double larger_percent(const struct view *view, const struct pair *pair)
 {
     return MAX(view_percent(view, pair->row.self),
@@ -135,7 +129,8 @@ static uint32_t add_row(struct view *view, struct row row, struct change change,
 static bool is_brief(const struct view *view, uint32_t parent_row, uint64_t id_of_more)
 {
     return view->query.fold_rule == FOLD_HOT && parent_row != ROW_NONE &&
-           !choice_for(view, view->rows.items[parent_row].id) && !choice_for(view, id_of_more);
+           !query_fold(&view->query, view->rows.items[parent_row].id) &&
+           !query_fold(&view->query, id_of_more);
 }
 
 static void lay_out(struct pairing *pairing, uint32_t parent, uint32_t parent_row)
@@ -143,7 +138,7 @@ static void lay_out(struct pairing *pairing, uint32_t parent, uint32_t parent_ro
     struct view *view = pairing->view;
     struct pair rest = {.row = {.kind = ROW_MORE, .expandable = true, .origin = "", .advice = ""}};
     if (parent_row != ROW_NONE)
-        rest.row.id = hash_pair(~view->rows.items[parent_row].id, ROW_MORE);
+        rest.row.id = row_id_of_more(view->rows.items[parent_row].id);
     bool brief = is_brief(view, parent_row, rest.row.id);
     size_t start = pairing->starts[parent + 1], end = pairing->starts[parent + 2], hidden = 0;
     for (size_t i = start; i < end; i++) {
@@ -161,7 +156,7 @@ static void lay_out(struct pairing *pairing, uint32_t parent, uint32_t parent_ro
             hidden++;
             continue;
         }
-        enum fold_choice choice = choice_for(view, pair.row.id);
+        enum fold_choice choice = query_fold(&view->query, pair.row.id);
         pair.row.expandable = pairing->starts[index + 2] > pairing->starts[index + 1];
         pair.row.open = pair.row.expandable &&
                         (choice ? choice == FOLD_CHOICE_OPEN : opens_by_itself(pairing, index));
@@ -211,7 +206,7 @@ static void begin_comparison(struct view *view, const struct query *query)
 
 static struct weight box_weight(const struct row *row)
 {
-    return row ? (struct weight){row->samples, MAX(row->self, row->total)} : (struct weight){0};
+    return row ? (struct weight){row->samples, row_weight(row)} : (struct weight){0};
 }
 
 /* The new window's flame graph, and how each box has changed with all that is under it. */

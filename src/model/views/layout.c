@@ -13,12 +13,10 @@ enum {
 
 static enum fold_choice choice_for(const struct tree *tree, uint64_t id)
 {
-    const union map_value *choice = map_find(&tree->view->query.folds, id);
-    if (!choice)
-        choice = map_find(&tree->revealed, id);
-    if (!choice || (tree->ignores_closing && choice->number == FOLD_CHOICE_CLOSED))
-        return FOLD_CHOICE_NONE;
-    return (enum fold_choice)choice->number;
+    enum fold_choice choice = query_fold(&tree->view->query, id);
+    if (!choice && map_find(&tree->revealed, id))
+        return FOLD_CHOICE_OPEN;
+    return tree->ignores_closing && choice == FOLD_CHOICE_CLOSED ? FOLD_CHOICE_NONE : choice;
 }
 
 static uint32_t add_row(struct tree *tree, const struct node *node, uint32_t parent)
@@ -80,18 +78,13 @@ static void sum_into(const struct tree *tree, struct node *sum, const struct nod
         sum->trend[point] += node->trend[point];
 }
 
-static uint64_t id_of_more_row(const struct node *parent)
-{
-    return hash_pair(~parent->id, ROW_MORE);
-}
-
 static bool opened_by_itself(const struct tree *tree, node_id parent)
 {
     const struct node *node = tree_node(tree, parent);
     return tree->view->query.fold_rule == FOLD_HOT && parent != NODE_ROOT &&
            tree->order != ORDER_NAME && !tree->least_listed && node->kind == ROW_KEYS &&
            choice_for(tree, node->id) != FOLD_CHOICE_OPEN &&
-           choice_for(tree, id_of_more_row(node)) != FOLD_CHOICE_OPEN;
+           choice_for(tree, row_id_of_more(node->id)) != FOLD_CHOICE_OPEN;
 }
 
 /* A row that opened by itself must leave room for its siblings: it gets its share of the page, and
@@ -141,7 +134,7 @@ static size_t length_of_list(const struct tree *tree, node_id parent, size_t cou
 static uint64_t least_to_list(const struct tree *tree, node_id parent, const sibling_list *children)
 {
     const struct node *node = tree_node(tree, parent);
-    if (!tree->least_listed || choice_for(tree, id_of_more_row(node)) == FOLD_CHOICE_OPEN)
+    if (!tree->least_listed || choice_for(tree, row_id_of_more(node->id)) == FOLD_CHOICE_OPEN)
         return 0;
     uint64_t least = tree->least_listed(tree, node);
     size_t small = 0;
@@ -219,7 +212,7 @@ static void lay_out_children(struct tree *tree, node_id parent, uint32_t parent_
     uint64_t least = least_to_list(tree, parent, &children);
     node_id hot = hot_child(tree, parent, parent_row);
     struct node rest = {
-        .id = id_of_more_row(tree_node(tree, parent)), .kind = ROW_MORE, .can_grow = true};
+        .id = row_id_of_more(tree_node(tree, parent)->id), .kind = ROW_MORE, .can_grow = true};
     if (shown == count && !least)
         shown = length_of_list(tree, parent, count, &rest.id);
 
@@ -276,7 +269,7 @@ static void keep_choices_in_sight(struct tree *tree)
     for (node_id id = 1; id < tree->nodes.count; id++) {
         if (!tree_node(tree, id)->first_child)
             continue;
-        uint64_t more = id_of_more_row(tree_node(tree, id));
+        uint64_t more = row_id_of_more(tree_node(tree, id)->id);
         if (more == query->selected || choice_for(tree, more) == FOLD_CHOICE_OPEN)
             keep_in_sight(tree, id);
     }

@@ -62,14 +62,14 @@ typedef VEC(struct visit) visit_list;
 /* Sums the cells into nodes, and lists what each slice gave to each. */
 static visit_list sum_lanes(struct tree *tree, const struct selection *history)
 {
-    const struct selection_sums *window = &tree->view->sums;
+    struct time_range window = {tree->view->sums.start, tree->view->sums.end};
     visit_list visits = {0};
     SCOPED(free) node_id *lanes = leaves_of_cells(tree, history, false);
     /* By node: its last visit, plus one. */
     SCOPED(free) size_t *latest = xcalloc(tree->nodes.count, sizeof *latest);
     size_t at = 0;
     VEC_FOR_EACH (run, &history->runs) {
-        bool is_shown = run->slice->start >= window->start && run->slice->end <= window->end;
+        bool is_shown = slice_lies_in(run->slice, window);
         for (size_t first = visits.count; at < run->cells_end; at++) {
             const struct cell *cell = history->cells.items[at];
             node_id id = lanes[at];

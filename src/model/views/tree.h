@@ -47,7 +47,7 @@ struct tree {
     bool totals_add_up;   /* no sample counts for two siblings */
     bool folds_recursion; /* a function is not listed as its own caller */
     bool ignores_closing; /* the user's folds can only open */
-    struct map revealed;  /* like the query's folds, which override it */
+    struct map revealed;  /* the ids of rows that are open unless the user has closed them */
     struct term *search;  /* or NULL */
 };
 

@@ -112,5 +112,4 @@ const struct arch arch_aarch64 = {
     .jump_target = jump_target,
     .computed_address = computed_address,
     .is_signal_return = is_signal_return,
-    .irelative = R_AARCH64_IRELATIVE,
 };

@@ -51,7 +51,6 @@ struct arch {
     /* Whether this is the code that returns from a signal handler, and then where the registers
      * of perf's numbering start on the stack. NULL where unwind tables say so. */
     bool (*is_signal_return)(struct cursor code, uint32_t *registers_offset);
-    uint32_t irelative; /* the relocation whose addend is an ifunc's resolver */
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64;

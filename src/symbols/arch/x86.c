@@ -181,7 +181,6 @@ const struct arch arch_x86_64 = {
     .stub_slot = stub_slot_64,
     .jump_target = jump_target,
     .computed_address = computed_address,
-    .irelative = R_X86_64_IRELATIVE,
 };
 
 const struct arch arch_i386 = {
@@ -202,5 +201,4 @@ const struct arch arch_i386 = {
     .may_resize_frame = may_resize_frame,
     .stub_slot = stub_slot_32,
     .jump_target = jump_target,
-    .irelative = R_386_IRELATIVE,
 };

@@ -14,11 +14,6 @@ struct box {
     int haze;     /* the width instead, for the sum of calls that are too small to draw */
 };
 
-static uint64_t weight_of(const struct row *row)
-{
-    return MAX(row->self, row->total);
-}
-
 /* A box for each row. The caller frees them. */
 static struct box *lay_out(const struct browser *browser)
 {
@@ -28,16 +23,16 @@ static struct box *lay_out(const struct browser *browser)
         const struct row *row = &view->rows.items[i];
         struct box *parent = row->parent == ROW_NONE ? &ground : &boxes[row->parent];
         boxes[i].start = parent->start + parent->used;
-        parent->used += (double)weight_of(row);
+        parent->used += (double)row_weight(row);
     }
     uint32_t zoom = view_find_row(view, view->query.zoom);
     double left = zoom == ROW_NONE ? 0 : boxes[zoom].start;
-    double span = zoom == ROW_NONE ? ground.used : (double)weight_of(&view->rows.items[zoom]);
+    double span = zoom == ROW_NONE ? ground.used : (double)row_weight(&view->rows.items[zoom]);
     double columns = browser->canvas.width - 1, scale = columns / fmax(span, 1);
     for (size_t i = 0; i < view->rows.count; i++) {
         const struct row *row = &view->rows.items[i];
         double from = fmin(fmax(round((boxes[i].start - left) * scale), 0), columns);
-        double to = fmin(round((boxes[i].start + (double)weight_of(row) - left) * scale), columns);
+        double to = fmin(round((boxes[i].start + (double)row_weight(row) - left) * scale), columns);
         boxes[i].x = (int)from;
         *(row->key_count ? &boxes[i].width : &boxes[i].haze) = (int)fmax(to - from, 0);
     }
@@ -126,7 +121,7 @@ static void describe_selected(struct browser *browser, struct pen pen)
     const struct row *row = rows_selected(browser);
     if (view->query.inverted)
         pen_right(&pen, STYLE_FAINT, "  inverted: callers below ");
-    pen_printf(&pen, STYLE_STRONG, " %.1f%%", view_percent(view, weight_of(row)));
+    pen_printf(&pen, STYLE_STRONG, " %.1f%%", view_percent(view, row_weight(row)));
     if (view->diff) {
         struct change change = view->diff->changes.items[browser->list.selected];
         pen_printf(&pen, change_style(change), "  %s", change_phrase(change, view_unit(view)).text);

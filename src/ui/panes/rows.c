@@ -37,8 +37,7 @@ static uint32_t find_function(const struct view *view, uint64_t function)
 {
     const struct row *best = NULL;
     VEC_FOR_EACH (row, &view->rows)
-        if (function && row->function == function &&
-            (!best || MAX(row->self, row->total) > MAX(best->self, best->total)))
+        if (function && row->function == function && (!best || row_weight(row) > row_weight(best)))
             best = row;
     return best ? (uint32_t)(best - view->rows.items) : ROW_NONE;
 }

@@ -3,8 +3,6 @@
 #include "ui/frame/footer.h"
 #include "ui/frame/wrap.h"
 
-#include <stdarg.h>
-
 enum { BORDER = 2 };
 
 const struct sheet_kind *sheet_for_action(enum action action)
@@ -53,12 +51,7 @@ void sheet_add_heading(struct sheet *sheet, const char *text)
 
 void sheet_add(struct sheet *sheet, const char *label, const char *format, ...)
 {
-    SCOPED(free) char *text = NULL;
-    va_list args;
-    va_start(args, format);
-    if (vasprintf(&text, format, args) < 0)
-        out_of_memory();
-    va_end(args);
+    SCOPED(free) char *text = FORMATTED(format);
     if (*text)
         sheet_add_line(sheet, (struct sheet_line){label, text, STYLE_FAINT, STYLE_PLAIN});
 }
