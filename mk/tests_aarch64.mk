@@ -15,10 +15,11 @@ $(CROSS)/root/packages: scripts/packages.txt
 	@echo $(CROSS_PACKAGES) | cmp -s - $@ || scripts/make-sysroot arm64 $(@D) $(CROSS_PACKAGES)
 	@echo $(CROSS_PACKAGES) >$@
 
-# The tests find these scripts in place of the programs.
+# The tests find these scripts in place of the programs. The standard cipher for pointer
+# authentication would make them ten times slower.
 $(CROSS)/emulated/%:
 	@mkdir -p $(@D)
-	@printf '#!/bin/sh\nexec qemu-aarch64 -L %s %s "$$@"\n' $(CROSS)/root $(CROSS)/$* >$@
+	@printf '#!/bin/sh\nexec qemu-aarch64 -cpu max,pauth-impdef=on -L %s %s "$$@"\n' $(CROSS)/root $(CROSS)/$* >$@
 	@chmod +x $@
 
 check-aarch64: $(CROSS)/root/packages $(addprefix $(CROSS)/emulated/,ptop $(EMULATED_TESTS))
