@@ -238,7 +238,9 @@ static void take_sample(struct loader *loader, struct record *record)
         count_branches(loader, thread, record);
         return;
     }
-    if (loader->options->is_stackless)
+    const struct sample_record *sample = &record->sample;
+    if (loader->options->is_stackless ||
+        !(sample->has_chain || sample->has_registers || sample->branches_are_calls))
         converter_take_frame(converter, loader->options->is_codeless
                                             ? CODE_NOWHERE
                                             : converter_locate(converter, thread, record));

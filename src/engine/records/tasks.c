@@ -9,6 +9,11 @@ static uint64_t key_of(pid_t id)
     return (uint32_t)id;
 }
 
+static struct thread **recent_slot(struct tasks *tasks, pid_t tid)
+{
+    return &tasks->recent[key_of(tid) % ARRAY_LENGTH(tasks->recent)];
+}
+
 static void release_process(struct tasks *tasks, struct process *process)
 {
     if (--process->threads)
@@ -22,6 +27,7 @@ static void release_process(struct tasks *tasks, struct process *process)
 
 static void release_thread(struct tasks *tasks, struct thread *thread)
 {
+    *recent_slot(tasks, thread->tid) = NULL;
     release_process(tasks, thread->process);
     VEC_FREE(&thread->last_blocked.frames);
     VEC_FREE(&thread->last_running.frames);
@@ -99,7 +105,10 @@ static void read_mappings_if_due(struct process *process)
 
 struct thread *tasks_thread(struct tasks *tasks, pid_t pid, pid_t tid)
 {
-    struct thread *thread = thread_of(tasks, pid, tid);
+    struct thread **recent = recent_slot(tasks, tid);
+    if (!*recent || (*recent)->tid != tid || (*recent)->process->pid != pid)
+        *recent = thread_of(tasks, pid, tid);
+    struct thread *thread = *recent;
     struct thread_stat stat;
     if (thread->needs_proc && procfs_thread_stat(pid, tid, &stat))
         rename_thread(thread, stat.comm);

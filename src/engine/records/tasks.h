@@ -40,6 +40,7 @@ struct tasks {
     struct symbols *symbols;
     bool is_live; /* what records do not say is read from /proc */
     struct map threads, processes;
+    struct thread *recent[64]; /* by tid, or NULL */
 };
 
 void tasks_deinit(struct tasks *tasks);

@@ -184,6 +184,18 @@ static struct text_fields choose_fields(const struct table *table)
     return fields;
 }
 
+/* Sorting has scattered the keys of the rows, and their texts. */
+static void prefetch_after(const struct table *table, size_t line)
+{
+    enum { AHEAD = 8 };
+    if (line + (size_t)2 * AHEAD >= table->lines.count)
+        return;
+    const struct row *far = table->lines.items[line + (size_t)2 * AHEAD].row;
+    for (size_t i = 0; i < far->key_count; i++)
+        __builtin_prefetch(&far->keys[i]);
+    __builtin_prefetch(table->lines.items[line + AHEAD].row->label);
+}
+
 static void add_columns(struct table *table)
 {
 #define AS_COLUMN(id, name, heading, width) {{false, VALUE_##id}, heading, width},
@@ -201,6 +213,7 @@ static void add_columns(struct table *table)
         bool is_padded = field.is_key && !table->nested && i + 1 < fields.count;
         for (size_t at = 1; is_padded && at < table->lines.count; at++) {
             const struct row *row = table->lines.items[at].row;
+            prefetch_after(table, at);
             const struct key_value *key = row->kind == ROW_KEYS ? key_of(row, field.id) : NULL;
             size_t width = key ? text_width(key_text(table, row, key)) : 0;
             column.width = MAX(column.width, MIN(width, WIDEST_PADDING));
@@ -387,6 +400,7 @@ void text_table_write(FILE *out, const struct store *store, const struct view *c
     graph_printer_init(&graphs, store, view, &style->graph);
     const struct line *lines = table.lines.items;
     for (uint32_t at = lines[0].first_child; at;) {
+        prefetch_after(&table, at);
         if (is_large_enough(&table, &lines[at], percent_limit)) {
             add_line(&table, &lines[at]);
             if (lines[at].is_leaders)
