@@ -136,7 +136,7 @@ static const struct handler {
     [ACTION_SEARCH] = {search_prompt},
     [ACTION_BACK] = {go_back},
     [ACTION_RESET] = {reset},
-    [ACTION_VIEW_CALLS] = {.refusal = "These samples have no call stacks to make one tree of."},
+    [ACTION_VIEW_CALLS] = {.refusal = "A call tree needs call stacks, and one file at a time."},
     [ACTION_VIEW_FLAME] = {.refusal = "These samples have no call stacks."},
     [ACTION_VIEW_TIMELINE] = {.refusal = "These samples have no times."},
     [ACTION_VIEW_COUNTERS] = {.refusal = "Nothing was counted beside these samples."},

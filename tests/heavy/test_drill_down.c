@@ -1,6 +1,6 @@
 /* Going back to a moment, and annotating what perf recorded. */
 #include "support/shares.h"
-#include "support/test.h"
+#include "support/tty.h"
 
 #include <string.h>
 
@@ -42,8 +42,54 @@ TEST(a_perf_data_is_annotated)
     assert_string_equal(strstr(kept, "# long_function"), strstr(text, "# long_function"));
 }
 
+/* From a screen that shows `drill line`, with the cursor on the top row. */
+static void tour_the_views(struct tty *tty)
+{
+    tty_type(tty, "2");
+    tty_await_selected(tty, "long_function");
+    tty_type(tty, ENTER);
+    tty_await(tty, "← main");
+    tty_await(tty, "→ shared_work");
+    tty_type(tty, "j");
+    tty_await_selected(tty, "[its own code]");
+    tty_type(tty, "a");
+    tty_await_selected(tty, "HOT LINE");
+    tty_type(tty, "3");
+    tty_await(tty, "▾ main");
+    tty_type(tty, "4");
+    tty_await(tty, "▏long_function");
+    tty_type(tty, "5");
+    tty_await(tty, "CPUs in drill");
+    tty_type(tty, "q");
+    assert_int_equal(tty_finish(tty), 0);
+}
+
+TEST(every_view_shows_a_perf_data)
+{
+    need_perf_events();
+    run_ok(BUILD_DRILL " && perf record -q -N -e cpu-clock --call-graph dwarf -F 999 -o tour.data "
+                       "-- ./drill line 1");
+    TTY tty = tty_start(100, 30, PTOP " tour.data");
+    tty_await(tty, "long_function");
+    tour_the_views(tty);
+}
+
+TEST(every_view_shows_a_paused_run)
+{
+    need_perf_events();
+    run_ok(BUILD_DRILL);
+    TTY tty = tty_start(100, 30, PTOP " -e cpu-clock -d 0.1 -- ./drill line 600");
+    tty_await(tty, "shared_work");
+    tty_await(tty, "1,");
+    tty_type(tty, " ");
+    tty_await(tty, "PAUSED");
+    tour_the_views(tty);
+}
+
 int main(void)
 {
     return RUN_TESTS(cmocka_unit_test(a_half_second_spike_is_found_30_seconds_later),
-                     cmocka_unit_test(a_perf_data_is_annotated));
+                     cmocka_unit_test(a_perf_data_is_annotated),
+                     cmocka_unit_test(every_view_shows_a_perf_data),
+                     cmocka_unit_test(every_view_shows_a_paused_run));
 }
