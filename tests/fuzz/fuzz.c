@@ -27,11 +27,50 @@ void fuzz_file(const char *path, struct cursor bytes)
                  "cannot write %s", path);
 }
 
-void fuzz_seed(const void *bytes, size_t size)
+static void write_seed(const void *bytes, size_t size)
 {
     SCOPED(free)
     char *path = xasprintf("%s/%016zx", getenv("FUZZ_SEEDS"), (size_t)hash_bytes(bytes, size));
     fuzz_file(path, cursor_over(bytes, size));
+}
+
+static void damage(struct buffer *input)
+{
+    static const char telling[] = "\0\1\x7f\x80\xff\n ;,:/(0";
+    uint32_t size = (uint32_t)input->size, at = fuzz_choose(size), from = fuzz_choose(size);
+    uint32_t length = 1 + fuzz_choose(MIN(size - MAX(at, from), 16));
+    char *bytes = input->bytes;
+    switch (fuzz_choose(6)) {
+    case 0:
+        memmove(bytes + at, bytes + from, length);
+        break;
+    case 1:
+        memset(bytes + at, 0xff, MIN(length, 8));
+        break;
+    case 2:
+        memmove(bytes + at, bytes + at + length, size - at - length);
+        buffer_truncate(input, size - length);
+        break;
+    case 3:
+        bytes[at] = telling[fuzz_choose(sizeof telling - 1)];
+        break;
+    default:
+        bytes[at] = (char)(bytes[at] ^ 1 << fuzz_choose(8));
+    }
+}
+
+/* libFuzzer's own changes follow coverage, which varies with addresses and the clock. */
+void fuzz_seed(const void *bytes, size_t size)
+{
+    write_seed(bytes, size);
+    const char *variants = getenv("FUZZ_VARIANTS");
+    for (unsigned long left = variants ? strtoul(variants, NULL, 10) : 0; left; left--) {
+        SCOPED_VALUE(buffer_deinit) struct buffer variant = {0};
+        buffer_add(&variant, bytes, size);
+        for (uint32_t times = 1 + fuzz_choose(3); times && variant.size; times--)
+            damage(&variant);
+        write_seed(variant.bytes, variant.size);
+    }
 }
 
 void fuzz_seed_text(const char *text)

@@ -1,9 +1,9 @@
 /* What a fuzz target gives, and what it gets. It runs in a scratch folder, which is its HOME too,
  * so paths on its command line must be absolute.
  *
- * The environment steers the program: FUZZ_SEEDS names a folder into which to write the seeds
- * before it starts, FUZZ_SECONDS the CPU time after which it stops, and FUZZ_SCRATCH that folder.
- */
+ * The environment steers the program. FUZZ_SCRATCH names that folder, and FUZZ_SEEDS one into which
+ * it first writes its seeds, each with FUZZ_VARIANTS damaged copies that are the same every time.
+ * FUZZ_SECONDS is the CPU time after which it stops. */
 #pragma once
 
 #include "base/cursor.h"
