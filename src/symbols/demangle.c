@@ -30,7 +30,8 @@ static void collect(const char *text, size_t size, void *context)
     struct output *output = context;
     if (size >= sizeof output->text - output->size)
         longjmp(output->overflow, 1);
-    memcpy(output->text + output->size, text, size);
+    if (size) /* An empty Rust name comes as NULL. */
+        memcpy(output->text + output->size, text, size);
     output->size += size;
 }
 

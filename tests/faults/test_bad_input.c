@@ -2,6 +2,7 @@
 #include "support/by_hand.h"
 #include "support/exports.h"
 #include "support/test.h"
+#include "symbols/demangle.h"
 #include "symbols/unwind/frame_program.h"
 
 TEST(a_sample_from_centuries_later_still_makes_a_snapshot_that_opens)
@@ -66,12 +67,19 @@ TEST(a_comparison_has_no_events_side_by_side)
     assert_export("text", store, &query, plain);
 }
 
+TEST(a_rust_symbol_may_have_an_empty_part)
+{
+    SCOPED_VALUE(arena_deinit) struct arena arena = {0};
+    assert_string_equal(demangle(&arena, "_RINvC00003_3a").name, "_RINvC00003_3a");
+}
+
 int main(void)
 {
     return RUN_TESTS(
         cmocka_unit_test(a_sample_from_centuries_later_still_makes_a_snapshot_that_opens),
         cmocka_unit_test(a_count_goes_to_its_cpu_by_number_or_by_index),
         cmocka_unit_test(a_pprof_string_may_be_cut_short),
+        cmocka_unit_test(a_rust_symbol_may_have_an_empty_part),
         cmocka_unit_test(an_unwind_table_cannot_have_libdw_allocate_what_it_likes),
         cmocka_unit_test(a_comparison_has_no_events_side_by_side));
 }
