@@ -150,7 +150,7 @@ static node_id hot_child(const struct tree *tree, node_id parent, uint32_t paren
     if (parent_row == ROW_NONE || !tree->view->rows.items[parent_row].on_hot_path)
         return NODE_ROOT;
     node_id best = tree_node(tree, parent)->first_child;
-    for (node_id id = best; id; id = tree_node(tree, id)->next_sibling)
+    for (node_id id = best; id; id = tree_next_sibling(tree, id))
         if (node_weight(tree_node(tree, id)) >= node_weight(tree_node(tree, best)))
             best = id;
     const struct node *child = tree_node(tree, best);
@@ -184,8 +184,13 @@ static sibling_list children_of(const struct tree *tree, node_id parent)
 {
     sibling_list children = {0};
     double limit = tree->view->query.percent_limit;
-    for (node_id id = tree_node(tree, parent)->first_child; id;
-         id = tree_node(tree, id)->next_sibling) {
+    node_id first = tree_node(tree, parent)->first_child, ahead = first;
+    for (int lead = 0; lead < 16; lead++)
+        ahead = tree_next_sibling(tree, ahead);
+    for (node_id id = first; id; id = tree_next_sibling(tree, id)) {
+        ahead = tree_next_sibling(tree, ahead);
+        __builtin_prefetch(tree_node(tree, ahead));
+        __builtin_prefetch(&tree_node(tree, ahead)->total);
         const struct node *node = tree_node(tree, id);
         if ((node->samples || node_weight(node)) &&
             (limit <= 0 || view_percent(tree->view, node_weight(node)) >= limit))

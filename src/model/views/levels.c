@@ -114,8 +114,7 @@ void levels_build(struct tree *tree, bool nested)
     sum_cells(tree, levels.leaves);
     if (tree->view->has_totals)
         levels_add_totals(tree, nested);
-    for (node_id id = tree_node(tree, NODE_ROOT)->first_child; id;
-         id = tree_node(tree, id)->next_sibling)
+    for (node_id id = tree_node(tree, NODE_ROOT)->first_child; id; id = tree_next_sibling(tree, id))
         levels.largest_branch = MAX(levels.largest_branch, tree_node(tree, id)->self);
     tree->grow = grow;
     tree->opens = tree->opens ? tree->opens : opens;

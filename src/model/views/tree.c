@@ -66,6 +66,7 @@ void tree_init(struct tree *tree, const struct store *store, const struct select
 {
     *tree = (struct tree){store, selection, view, .order = view->query.order};
     VEC_EXTEND(&tree->nodes, 1);
+    VEC_EXTEND(&tree->next_siblings, 1);
     plan_trend(tree);
     if (view->query.search)
         begin_search(tree);
@@ -74,6 +75,7 @@ void tree_init(struct tree *tree, const struct store *store, const struct select
 void tree_deinit(struct tree *tree)
 {
     VEC_FREE(&tree->nodes);
+    VEC_FREE(&tree->next_siblings);
     id_index_deinit(&tree->index);
     map_deinit(&tree->revealed);
     if (tree->search)
@@ -102,7 +104,7 @@ node_id tree_add(struct tree *tree, node_id parent, const struct node *model)
     struct node *node = tree_node(tree, child);
     *node = *model;
     node->parent = parent;
-    node->next_sibling = tree_node(tree, parent)->first_child;
+    VEC_PUSH(&tree->next_siblings, tree_node(tree, parent)->first_child);
     tree_node(tree, parent)->first_child = child;
     id_index_add(&tree->index, model->id, child);
     return child;

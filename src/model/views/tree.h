@@ -9,7 +9,7 @@ enum { NODE_ROOT = 0 }; /* has no row; as a child or sibling it means none */
 
 struct node {
     uint64_t id; /* becomes the row's */
-    node_id parent, first_child, next_sibling;
+    node_id parent, first_child;
     enum row_kind kind;
     uint8_t first_key, key_count; /* of the view's keys, for ROW_KEYS */
     bool can_grow;                /* it has children that `grow` adds when it opens */
@@ -32,6 +32,8 @@ struct tree {
     const struct selection *selection;
     struct view *view;
     VEC(struct node) nodes;
+    /* By node. Apart from the nodes, a long list is followed without waiting for each of them. */
+    VEC(node_id) next_siblings;
     struct id_index index;
     struct trend_plan trend;
 
@@ -58,6 +60,11 @@ void tree_deinit(struct tree *tree);
 static inline struct node *tree_node(const struct tree *tree, node_id node)
 {
     return &tree->nodes.items[node];
+}
+
+static inline node_id tree_next_sibling(const struct tree *tree, node_id node)
+{
+    return tree->next_siblings.items[node];
 }
 
 static inline uint64_t node_weight(const struct node *node)
