@@ -8,7 +8,7 @@
 /* A slice may grow to this fraction of its age. */
 enum { USUAL_AGE_RATIO = 128 };
 
-enum detail { DETAIL_FULL, DETAIL_FUNCTIONS, DETAIL_SUMS };
+enum detail { DETAIL_FULL, DETAIL_FUNCTIONS, DETAIL_NAMES, DETAIL_SUMS };
 
 struct pinned {
     struct time_range shown, baseline;
@@ -104,11 +104,12 @@ static struct cell with_detail(struct import *import, struct cell cell, enum det
     const struct store *from = import->from;
     struct task task = {.pid = -1, .tid = -1};
     frame_id frame = FRAME_UNKNOWN;
-    if (detail == DETAIL_FUNCTIONS) {
+    if (detail <= DETAIL_NAMES) {
         task.comm = import_string(import, from->tasks.items[cell.task].comm);
         task.cgroup = import_string(import, from->tasks.items[cell.task].cgroup);
-        frame = import_frame(import, from->stacks.items[cell.stack].frame);
     }
+    if (detail == DETAIL_FUNCTIONS)
+        frame = import_frame(import, from->stacks.items[cell.stack].frame);
     cell.task = store_task(to, task);
     cell.stack = store_stack(to, store_stack(to, STACK_ROOT, FRAME_TRUNCATED), frame);
     cell.cpu = CPU_UNKNOWN;
@@ -170,8 +171,10 @@ static struct store *shrink(struct store *store, size_t bytes, const struct quer
     for (size_t i = old->slices.count; i-- > 0;) {
         struct slice *slice = &old->slices.items[i];
         size_t used = store_bytes(copy);
-        if (used > bytes / 10 * 7)
-            detail = used > bytes ? DETAIL_SUMS : DETAIL_FUNCTIONS;
+        if (used > bytes / 10 * 6)
+            detail = used > bytes            ? DETAIL_SUMS
+                     : used > bytes / 10 * 8 ? DETAIL_NAMES
+                                             : DETAIL_FUNCTIONS;
         copy->slices.items[i] =
             copy_slice(&import, slice, is_pinned(pinned, slice) ? DETAIL_FULL : detail);
         slice_deinit(slice);

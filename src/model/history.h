@@ -17,8 +17,8 @@ struct history_budget {
 
 /* Call after each seal of a store that grows for ever. Neighbouring slices merge, the more the
  * older they are. Near the limit it returns a smaller store in place of this one, with other ids,
- * in which the oldest samples have lost their callers, and at last their threads and functions.
- * Slices in the query's window, if that has an end, and in its baseline stay as they are. */
+ * in which the oldest samples have lost their callers, then their functions, and at last their
+ * names. Slices in the query's window, if that has an end, and in its baseline stay as they are. */
 NEVER_NULL struct store *history_bound(struct store *store, struct history_budget *budget,
                                        const struct query *pinning);
 

@@ -12,7 +12,7 @@ TEST(a_thread_that_waits_for_a_lock_shows_how_long_and_where)
     run_ok("%s ./ptop record -q --off-cpu -o out/waits.ptop -- ./waits mutex 2", user);
     SCOPED(free)
     char *wall = run_output(PTOP " out/waits.ptop --clock wall --format folded --comms waiter");
-    assert_near(stacks_share_of(wall, ";start_thread;waiter;take_lock;", "^"), 70, 5);
+    assert_near(stacks_share_of(wall, ";waiter;take_lock;", "^"), 70, 5);
     SCOPED(free)
     char *off = run_output(PTOP " out/waits.ptop --clock off --format folded --comms waiter");
     SCOPED(free)

@@ -76,6 +76,27 @@ TEST(a_paused_window_keeps_its_rows_while_history_shrinks)
     store_destroy(store);
 }
 
+TEST(the_oldest_samples_keep_their_threads_name_longer_than_their_function)
+{
+    struct store *store = profile_create();
+    SCOPED_VALUE(query_deinit) struct query query;
+    query_init(&query);
+    struct history_budget budget = {4 << 20};
+    profile_add(store, 0, "first;main;early", 77);
+    for (uint64_t second = 0; second < 30000; second++) {
+        char sample[64];
+        snprintf(sample, sizeof sample, "job;main;work%lu", second);
+        profile_add(store, second * NS_PER_SECOND, sample, 1);
+        store_seal(store, (second + 1) * NS_PER_SECOND);
+        if (second % 16 == 0)
+            store = history_bound(store, &budget, &query);
+    }
+    query.window = (struct window){0};
+    string_list_add(&query.filters, "comm:first");
+    assert_rows(store, &query, "[unknown] 77\n");
+    store_destroy(store);
+}
+
 TEST(forgetting_starts_again_from_now)
 {
     struct store *store = profile_create();
@@ -92,7 +113,9 @@ TEST(forgetting_starts_again_from_now)
 
 int main(void)
 {
-    return RUN_TESTS(cmocka_unit_test(a_week_of_churn_stays_under_the_ceiling_with_exact_totals),
-                     cmocka_unit_test(a_paused_window_keeps_its_rows_while_history_shrinks),
-                     cmocka_unit_test(forgetting_starts_again_from_now));
+    return RUN_TESTS(
+        cmocka_unit_test(a_week_of_churn_stays_under_the_ceiling_with_exact_totals),
+        cmocka_unit_test(a_paused_window_keeps_its_rows_while_history_shrinks),
+        cmocka_unit_test(the_oldest_samples_keep_their_threads_name_longer_than_their_function),
+        cmocka_unit_test(forgetting_starts_again_from_now));
 }
