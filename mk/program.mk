@@ -17,5 +17,5 @@ $(BUILD)/link/stubs.o: src/cli/libraries.c $(BUILD)/link/symbols.h
 
 $(BUILD)/ptop: $(MAIN_OBJECT) $(BUILD)/link/stubs.o $(ARCHIVE)
 	@echo "  LINK $@"
-	@$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS) \
+	@$(CC) $(filter-out -fno-lto,$(ALL_LDFLAGS)) $(LTO) -o $@ $^ $(ALL_LIBS) \
 		$$(sed -n 's/.*VARIABLE(\(.*\),.*/-Wl,--export-dynamic-symbol=\1/p' $(BUILD)/link/symbols.h)
