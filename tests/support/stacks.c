@@ -13,7 +13,15 @@ char *record_stacks(const char *arguments, ...)
     char text[4096];
     vsnprintf(text, sizeof text, arguments, list);
     va_end(list);
-    return run_output(PTOP " record -o - --format folded %s", text);
+    char *stacks = run_output(PTOP " record -o - --format folded %s", text);
+    static const char system_time[] = ";[truncated];[kernel]_[k] ";
+    for (char *found; (found = strstr(stacks, system_time));) {
+        char *next = strchr(found, '\n') + 1;
+        while (found > stacks && found[-1] != '\n')
+            found--;
+        memmove(found, next, strlen(next) + 1);
+    }
+    return stacks;
 }
 
 double stacks_weight(const char *stacks, const char *pattern)

@@ -9,7 +9,8 @@
 #define COMPILE "cc -O2 -fomit-frame-pointer -pthread -D_GNU_SOURCE -w "
 #define COMPILE_CXX "c++ -O2 -fomit-frame-pointer -w "
 
-/* Folded stacks, which the caller frees. `arguments` are those of `ptop record`. */
+/* Folded stacks, which the caller frees. `arguments` are those of `ptop record`.
+ * A normal user's system time is left out: it comes from no sample, and has no stack. */
 NEVER_NULL PRINTF_LIKE(1, 2) char *record_stacks(const char *arguments, ...);
 #define STACKS SCOPED(free) char *
 

@@ -58,12 +58,12 @@ const struct option_spec report_input_options[] = {
     {"stats", 0, NULL, option_set_true, AT(stats), "only count a perf.data's records by type"},
     {"tui", 0, NULL, option_set_true, AT(wants_screen), "open the screen, or fail"},
     /* What these turn on in perf, ptop always does. */
-    {"force", 'f', NULL, option_set_true, AT(is_ignored)},
-    {"modules", 'm', NULL, option_set_true, AT(is_ignored)},
-    {"demangle", 0, NULL, option_set_true, AT(is_ignored)},
-    {"demangle-kernel", 0, NULL, option_set_true, AT(is_ignored)},
-    {"full-source-path", 0, NULL, option_set_true, AT(is_ignored)},
-    {"skip-empty", 0, NULL, option_set_true, AT(is_ignored)},
+    {"force", 'f', NULL, option_ignore},
+    {"modules", 'm', NULL, option_ignore},
+    {"demangle", 0, NULL, option_ignore},
+    {"demangle-kernel", 0, NULL, option_ignore},
+    {"full-source-path", 0, NULL, option_ignore},
+    {"skip-empty", 0, NULL, option_ignore},
     {0},
 };
 

@@ -22,7 +22,7 @@ struct report_settings {
     } graph;
     enum choice group, branches;
     bool callers_first, excludes_other, hides_unnamed, memory, branch_history;
-    bool wants_screen, header, header_only, full_header, stats, is_ignored;
+    bool wants_screen, header, header_only, full_header, stats;
 };
 
 extern const struct option_spec report_input_options[], report_filter_options[],
