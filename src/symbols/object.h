@@ -52,7 +52,7 @@ struct object {
     bool is_unloaded, is_renamed;
 };
 
-enum { ENTRY_CACHE_SIZE = 4096, TRAILS = 32, TRAIL_LENGTH = 255 };
+enum { ENTRY_CACHE_SIZE = 4096, CALL_CACHE_SIZE = 4096, TRAILS = 32, TRAIL_LENGTH = 255 };
 
 /* Where the frames of a recent stack lay: the low halves of their addresses. */
 struct trail {
@@ -79,6 +79,11 @@ struct symbols {
         code_address code;
         bool is_entry;
     } entries[ENTRY_CACHE_SIZE];
+    /* What preceded recent return addresses. A JIT's code cannot be read once its process ends. */
+    struct known_call {
+        code_address last_byte;
+        uint8_t bytes[ARCH_CALL_SIZE];
+    } calls[CALL_CACHE_SIZE];
 
     struct arena descriptions; /* behind the last object_info */
     struct arena variables;    /* behind the last data_symbol */

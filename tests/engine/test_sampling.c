@@ -245,8 +245,7 @@ TEST(a_command_keeps_its_own_limit_on_files)
 {
     need_perf_events();
     SCOPED(free)
-    char *limit = run_output("ulimit -Sn 20; " PTOP
-                             " record -q -o limit.ptop -e "
+    char *limit = run_output("ulimit -Sn 20; " PTOP " record -q -o limit.ptop -e "
                              "faults,faults,faults,faults,faults,faults -- sh -c 'ulimit -Sn'");
     assert_string_equal(limit, "20\n");
 }

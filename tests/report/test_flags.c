@@ -207,8 +207,8 @@ TEST(the_report_section_of_perfconfig_applies_however_it_was_typed)
     const char *forms[] = {
         SETTINGS,
         "\xef\xbb\xbf[report]\r\nchildren=no\r\nsort_order=sym\r\npercent-limit=10\r\n",
-        "# mine\n[top]\nchildren = true\n[Report]\n  Children = OFF ; why\n"
-        "  sort_order = \"sym\"\n  percent-limit\xc2\xa0= 10.0 # small\n  queue-size = 4M\nx = y",
+        ("# mine\n[top]\nchildren = true\n[Report]\n  Children = OFF ; why\n"
+         "  sort_order = \"sym\"\n  percent-limit\xc2\xa0= 10.0 # small\n  queue-size = 4M\nx = y"),
     };
     for (size_t i = 0; i < ARRAY_LENGTH(forms); i++) {
         RUN_RESULT result = report_under(forms[i], "");

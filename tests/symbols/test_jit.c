@@ -42,7 +42,9 @@ TEST(mixed_frames_with_a_jitdump)
 TEST(a_map_written_at_exit_names_past_samples)
 {
     STACKS stacks = record_jit("./jit late-map");
-    assert_mostly(stacks, ";main;enter;first;(native_callback|jit leaf)$");
+    assert_share(stacks, ";main;enter;(first;native_callback|(first;)?jit leaf)$", 90);
+    assert_share(stacks, ";main;enter;first;jit leaf$", 20);
+    assert_whole(stacks);
 }
 
 TEST(stacks_are_whole_with_no_map)

@@ -67,9 +67,16 @@ static enum evidence find_call(struct walk *walk, uint64_t address, uint64_t *ta
             first.offset + size - 1 != last.offset) &&
            size > 1)
         size--;
-    if (code_at(first, bytes + sizeof bytes - size, size).left < size)
+    code_address last_byte = code_address_of(last.object->id, last.offset);
+    struct known_call *known =
+        &walk->space->symbols->calls[hash_number(last_byte) % CALL_CACHE_SIZE];
+    if (code_at(first, bytes + sizeof bytes - size, size).left == size) {
+        known->last_byte = last_byte;
+        memcpy(known->bytes, bytes, sizeof bytes);
+    } else if (known->last_byte != last_byte) {
         return CODE_UNREADABLE;
-    if (!walk->arch->follows_call(bytes, address, target))
+    }
+    if (!walk->arch->follows_call(known->bytes, address, target))
         return NO_CALL;
     *target &= walk->arch->address_mask;
     return *target ? CALL_ELSEWHERE : CALL_INDIRECT;
