@@ -219,7 +219,7 @@ static void obey(struct engine *engine, struct requests *requests)
     }
     if (requests->signal_number && source && source->child)
         launch_signal(source->child->launch, requests->signal_number);
-    if (is_collecting(engine)) {
+    if (source && engine->status.collecting) {
         if (requests->add_off_cpu && source->ops->add_off_cpu)
             source->ops->add_off_cpu(source);
         if (requests->stop || requests->quit)
@@ -227,7 +227,7 @@ static void obey(struct engine *engine, struct requests *requests)
         else if (requests->forget || requests->wants_store)
             source->ops->seal(source);
     }
-    if (requests->forget && engine->status.live && is_collecting(engine))
+    if (requests->forget && source && engine->status.live && engine->status.collecting)
         replace_store(engine, history_forget(engine->store));
 
     struct store *copy = NULL;

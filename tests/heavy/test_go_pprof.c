@@ -43,16 +43,18 @@ static void assert_same_rows(const json_t *event, char *top)
         char *name = line + name_at, *mark = strstr(name, " (inline)");
         if (mark || (mark = strstr(name, " (partial-inline)")))
             *mark = '\0';
-        json_int_t self = 0, total = 0;
+        json_int_t self = 0, total = 0, largest = 0, theirs = strtoll(cumulative, NULL, 10);
         for (size_t i = 0; i < json_array_size(rows); i++) {
             const json_t *row = json_array_get(rows, i);
             const json_t *symbol = json_object_get(json_object_get(row, "keys"), "symbol");
             if (strcmp(json_string_value(symbol), name) == 0) {
                 self += number_in(row, "self");
                 total += number_in(row, "total");
+                largest = MAX(largest, number_in(row, "total"));
             }
         }
-        assert_that(self == strtoll(flat, NULL, 10) && total == strtoll(cumulative, NULL, 10),
+        /* pprof makes one row of namesakes, as of libc's clock_gettime and the vDSO's under it. */
+        assert_that(self == strtoll(flat, NULL, 10) && theirs >= largest && theirs <= total,
                     "ptop has %lld and %lld for: %s", self, total, line);
     }
     assert_true(checked >= 3);

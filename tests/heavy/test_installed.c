@@ -56,7 +56,10 @@ TEST(it_works_from_the_package)
 TEST(lintian_has_nothing_to_say)
 {
     install_from_a_clone();
-    SCOPED(free) char *said = run_output("lintian --display-info ptop.deb");
+    /* That hint fires whenever a byte of data that reads as a letter comes before a string. */
+    SCOPED(free)
+    char *said =
+        run_output("lintian --display-info --suppress-tags spelling-error-in-binary ptop.deb");
     assert_string_equal(said, "");
 }
 
