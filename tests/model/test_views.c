@@ -238,14 +238,16 @@ TEST(an_event_that_began_late_has_no_earlier_time)
     const double threads[] = {0.25, 0.75, 1};
     for (uint16_t event = 0; event < 3; event++) {
         SCOPED(view_destroy)
-        struct view *view = view_create(store, &(struct query){.event = event});
+        struct view *view =
+            view_create(store, &(struct query){.levels = {{SORT_COMM}, 1}, .event = event});
         assert_int_equal(view->sums.start, event ? 8 * NS_PER_SECOND : 0);
         assert_int_equal(view->history_start, view->sums.start);
         assert_near((double)view->sums.period * view->cpus_per_period, threads[event], 1e-9);
     }
     SCOPED(view_destroy)
-    struct view *before =
-        view_create(store, &(struct query){.event = 2, .window = {5 * NS_PER_SECOND}});
+    struct view *before = view_create(
+        store,
+        &(struct query){.levels = {{SORT_COMM}, 1}, .event = 2, .window = {5 * NS_PER_SECOND}});
     assert_int_equal(before->sums.period, 0);
 }
 
