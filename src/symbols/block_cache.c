@@ -20,10 +20,8 @@ static const uint8_t *block_of(struct image *image, uint64_t page)
         return cache->blocks + (known->number - 1) * BLOCK_SIZE;
     if (!cache->blocks)
         cache->blocks = xmalloc(MOST_BLOCKS * BLOCK_SIZE);
-    if (cache->places.count == MOST_BLOCKS) {
+    if (cache->places.count == MOST_BLOCKS)
         map_deinit(&cache->places);
-        cache->places = (struct map){0};
-    }
     size_t index = cache->places.count;
     uint8_t *block = cache->blocks + index * BLOCK_SIZE;
     if (!image_read(image, start, block, MIN(image->size - start, (uint64_t)BLOCK_SIZE)))

@@ -1,5 +1,5 @@
-/* Pages of files, kept for tables that are read a few bytes at a time and in no order. Such a read
- * costs a tenth of a system call here. */
+/* Pages of files, kept for tables that are read a few bytes at a time and in no order. Most such
+ * reads then need no system call. */
 #pragma once
 
 #include "base/hash.h"

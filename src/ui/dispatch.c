@@ -28,7 +28,6 @@ static void reset(struct browser *browser)
 {
     trail_go_back(browser, 0);
     map_deinit(&browser->query.folds);
-    browser->query.folds = (struct map){0};
     browser->query.fold_rule = FOLD_HOT;
     browser->query.inverted = false;
     browser->query.window = browser->first_window;

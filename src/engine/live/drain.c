@@ -122,7 +122,9 @@ static void *run(void *argument)
 {
     struct drain *drain = argument;
     /* It needs little time but needs it promptly. Only root is granted this. */
-    setpriority(PRIO_PROCESS, (id_t)gettid(), MIN(getpriority(PRIO_PROCESS, (id_t)gettid()), -10));
+    id_t self = (id_t)gettid();
+    int niceness = getpriority(PRIO_PROCESS, self);
+    setpriority(PRIO_PROCESS, self, MIN(niceness, -10));
 
     size_t count = drain->count;
     SCOPED(free) struct pollfd *waits = xcalloc(count + 1, sizeof *waits);

@@ -112,7 +112,6 @@ bool contents_poll(struct contents *contents)
         return false;
     forget_tables(contents);
     map_deinit(&contents->functions);
-    contents->functions = (struct map){0};
     contents->kept.count = 0;
     use_debug_file(contents, debug);
     contents->tried.download = true;

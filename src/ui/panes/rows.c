@@ -122,7 +122,6 @@ void rows_toggle(struct browser *browser, size_t index)
 static void fold_all(struct browser *browser, enum fold_rule rule)
 {
     map_deinit(&browser->query.folds);
-    browser->query.folds = (struct map){0};
     browser->query.fold_rule = rule;
     browser_ask(browser);
 }
