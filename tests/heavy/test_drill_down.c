@@ -55,7 +55,9 @@ static void tour_the_views(struct tty *tty)
     tty_type(tty, "a");
     tty_await_selected(tty, "HOT LINE");
     tty_type(tty, "3");
-    tty_await(tty, "▾ main");
+    /* Not main: it is folded away unless a sample happens to fall in it. */
+    tty_await(tty, "▾ _start");
+    tty_await_selected(tty, "long_function");
     tty_type(tty, "4");
     tty_await(tty, "▏long_function");
     tty_type(tty, "5");
