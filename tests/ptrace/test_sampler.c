@@ -221,6 +221,7 @@ TEST(make_run_offers_sudo)
     tty_await(tty, "Run it with sudo?");
     tty_type(tty, "y" ENTER);
     tty_await(tty, "as root: ./ptop -F 5");
+    assert_int_equal(tty_finish(tty), 0);
 }
 
 int main(void)
