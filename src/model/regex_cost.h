@@ -1,4 +1,4 @@
-/* regcomp has no limits of its own, and some short patterns take it hours or gigabytes. */
+/* regcomp and regexec have no limits, and some short patterns take them hours or gigabytes. */
 #pragma once
 
 #include "base/error.h"

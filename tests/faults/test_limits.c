@@ -156,9 +156,17 @@ TEST(regexes_that_would_cost_too_much)
     assert_regex("", "\\b", 30, "at most 6 of");
     assert_regex("^", "(a?|b?)", 40, "at most 6 of");
     assert_regex("(a*)b\\1", "", 0, "no back-references");
+    assert_regex("\\d+", "", 0, "a digit is [0-9]");
+    static const char *const slow_to_match[] = {
+        "^.*a.{17}c",       "^.{0,200}a\\w{100}c", "^(a|b)*a(a|b){30}", "^(a.{50}|.)*c",
+        "^(|.{20})a.{40}c", "^(.?){30}a[^b]{40}c", ".*(a.{9}b|c.{9}d)"};
+    for (size_t i = 0; i < ARRAY_LENGTH(slow_to_match); i++)
+        assert_regex(slow_to_match[i], "", 0, "at most 16 of");
 
     assert_regex("\\b\\b\\b\\b\\b\\b^^^^^^^^", "a?", 250, NULL);
     assert_regex("^a.*?c$|[0-9]{4}-[0-9]{20}-[[:alpha:]{*(]{32}|[]*]+|(x+)*", "", 0, NULL);
+    assert_regex("abc|^.*::h[0-9a-f]{16}$", "", 0, NULL);
+    assert_regex("^.*x|abc", "|name", 500, NULL);
 }
 
 enum { CODE = 0x400000, PID = 4000001 };
