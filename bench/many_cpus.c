@@ -106,7 +106,7 @@ static bool write_record(struct ring *ring, const struct perf_event_header *reco
 }
 
 /* One CPU in eight does the rare work, and its samples have three times the period. */
-static void *play_kernel(void *argument)
+static void play_kernel(void *argument)
 {
     struct machine *machine = argument;
     for (uint64_t due = clock_now(); clock_now() < machine->end;) {
@@ -127,7 +127,6 @@ static void *play_kernel(void *argument)
     }
     machine->cpu_time = clock_read(CLOCK_THREAD_CPUTIME_ID);
     machine->is_done = true;
-    return NULL;
 }
 
 static void take(void *converter, const struct record *record)
@@ -177,8 +176,8 @@ static struct error *measure(struct machine *machine, uint64_t duration)
     /* The first half lets the thinning settle. */
     uint64_t start = store->clock_origin = clock_now(), sealed = start, half = 0, half_cpu = 0;
     machine->end = start + duration;
-    pthread_t kernel;
-    TRY(thread_start(&kernel, "kernel", play_kernel, machine));
+    struct worker kernel;
+    TRY(worker_start(&kernel, "kernel", play_kernel, machine));
     for (uint64_t now = start; !machine->is_done; now = clock_now()) {
         poll(&(struct pollfd){record_queue_fd(queue), POLLIN}, 1, 100);
         record_queue_consume(queue, UINT64_MAX, now + 20 * NS_PER_MS, take, converter);
@@ -191,7 +190,7 @@ static struct error *measure(struct machine *machine, uint64_t duration)
             converter_seal(converter, sealed);
         }
     }
-    pthread_join(kernel, NULL);
+    worker_join(&kernel);
     uint64_t now = drain_now(drain), used = clock_read(CLOCK_THREAD_CPUTIME_ID);
     uint64_t drain_cpu = clock_read(CLOCK_PROCESS_CPUTIME_ID) - used - machine->cpu_time;
     record_queue_consume(queue, now, UINT64_MAX, take, converter);

@@ -2,11 +2,32 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
-struct error *thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+enum { SIGNAL_STACK_SIZE = 1 << 16, MOST_HELPERS = 3 };
+
+struct start {
+    void (*run)(void *);
+    void *argument;
+};
+
+/* A crash handler needs a stack of its own to run after the thread's has overflowed. */
+static void *run_with_signal_stack(void *argument)
+{
+    SCOPED(free) struct start *start = argument;
+    char stack[SIGNAL_STACK_SIZE];
+    stack_t before;
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, &before);
+    start->run(start->argument);
+    sigaltstack(&before, NULL);
+    return NULL;
+}
+
+struct error *worker_start(struct worker *worker, const char *name, void (*run)(void *),
                            void *argument)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
@@ -19,13 +40,66 @@ struct error *thread_start(pthread_t *thread, const char *name, void *(*run)(voi
     for (size_t i = 0; i < ARRAY_LENGTH(crashes); i++)
         sigdelset(&blocked, crashes[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int failure = pthread_create(thread, NULL, run, argument);
+    struct start *start = xmemdup(&(struct start){run, argument}, sizeof *start);
+    int failure = pthread_create(&worker->thread, NULL, run_with_signal_stack, start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (failure)
+    if (failure) {
+        free(start);
         return error_hint(error_errno(failure, "cannot start the thread %s", name),
                           "memory or tasks have run out; raise 'ulimit -v' or 'ulimit -u'");
-    pthread_setname_np(*thread, name);
+    }
+    pthread_setname_np(worker->thread, name);
+    worker->has_started = true;
     return NULL;
+}
+
+void worker_join(struct worker *worker)
+{
+    if (worker->has_started)
+        pthread_join(worker->thread, NULL);
+    worker->has_started = false;
+}
+
+void worker_stop(struct worker *worker, int wakeup)
+{
+    if (worker->has_started)
+        wakeup_signal(wakeup);
+    worker_join(worker);
+}
+
+struct jobs {
+    atomic_size_t next;
+    size_t count;
+    void (*work)(void *context, size_t job);
+    void *context;
+};
+
+static void take_jobs(void *argument)
+{
+    struct jobs *jobs = argument;
+    for (size_t job; (job = jobs->next++) < jobs->count;)
+        jobs->work(jobs->context, job);
+}
+
+void workers_share(size_t count, bool may_share, void (*work)(void *context, size_t job),
+                   void *context)
+{
+    struct jobs jobs = {0, count, work, context};
+    struct worker helpers[MOST_HELPERS] = {0};
+    cpu_set_t allowed;
+    size_t threads = 1;
+    /* The call fails only where there are more processors than the set can hold. */
+    if (may_share)
+        threads = sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE
+                                                                 : (size_t)CPU_COUNT(&allowed);
+    /* The jobs of a helper that cannot start fall to the others. */
+    for (size_t i = 0; i < MOST_HELPERS && i + 1 < MIN(threads, count); i++) {
+        SCOPED(error_destroy)
+        struct error *error = worker_start(&helpers[i], "ptop-help", take_jobs, &jobs);
+    }
+    take_jobs(&jobs);
+    for (size_t i = 0; i < MOST_HELPERS; i++)
+        worker_join(&helpers[i]);
 }
 
 struct error *wakeup_open(int *fd)

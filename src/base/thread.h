@@ -4,10 +4,25 @@
 #include "base/error.h"
 
 #include <pthread.h>
+#include <stdbool.h>
+
+/* A zeroed one has not started. */
+struct worker {
+    pthread_t thread;
+    bool has_started;
+};
 
 /* Starts a thread that takes no signals but those of a crash. `name` has at most 15 bytes. */
-struct error *thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+struct error *worker_start(struct worker *worker, const char *name, void (*run)(void *),
                            void *argument);
+/* Each waits for its end, if it has started. The second first gives this wakeup its signal. */
+void worker_join(struct worker *worker);
+void worker_stop(struct worker *worker, int wakeup);
+
+/* Calls `work` once for each job below `count`, beginning them in order. With `may_share`, other
+ * processors take some; that pays from about a millisecond of work. */
+void workers_share(size_t count, bool may_share, void (*work)(void *context, size_t job),
+                   void *context);
 
 /* A descriptor that is readable from wakeup_signal until wakeup_clear. */
 struct error *wakeup_open(int *fd);

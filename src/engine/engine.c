@@ -44,8 +44,7 @@ struct engine {
     struct engine_update update;
 
     int request_fd, update_fd;
-    pthread_t thread;
-    bool has_thread;
+    struct worker thread;
 };
 
 void source_destroy(struct source *source)
@@ -247,7 +246,7 @@ static int time_to_wait(const struct engine *engine)
                                   : clock_ms_until(MIN(engine->next_refresh, deadline_of(engine)));
 }
 
-static void *run(void *argument)
+static void run(void *argument)
 {
     struct engine *engine = argument;
     for (;;) {
@@ -265,7 +264,7 @@ static void *run(void *argument)
             struct requests requests = take_requests(engine);
             obey(engine, &requests);
             if (requests.quit)
-                return NULL;
+                return;
         } else if (has_news) {
             publish(engine, true, NULL);
         }
@@ -294,9 +293,7 @@ static struct error *start(struct engine *engine)
         engine->started + (engine->status.live ? FIRST_REFRESH : 5 * FIRST_REFRESH);
     engine->update.status = engine->status;
     wakeup_signal(engine->update_fd);
-    TRY(thread_start(&engine->thread, "ptop-engine", run, engine));
-    engine->has_thread = true;
-    return NULL;
+    return worker_start(&engine->thread, "ptop-engine", run, engine);
 }
 
 struct error *engine_create(struct store *store, struct source *source,
@@ -330,11 +327,10 @@ struct error *engine_create(struct store *store, struct source *source,
 
 static void end_thread(struct engine *engine)
 {
-    if (!engine->has_thread)
+    if (!engine->thread.has_started)
         return;
     REQUEST(engine, quit = true);
-    pthread_join(engine->thread, NULL);
-    engine->has_thread = false;
+    worker_join(&engine->thread);
 }
 
 void engine_destroy(struct engine *engine)

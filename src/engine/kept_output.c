@@ -15,8 +15,7 @@ enum { HEAD_SIZE = KEPT_OUTPUT_LIMIT / 8, DROP_SIZE = KEPT_OUTPUT_LIMIT / 4 };
 
 struct kept_output {
     int reading_end, writing_end, stop;
-    bool started;
-    pthread_t thread;
+    struct worker thread;
     pthread_mutex_t mutex;
     struct buffer bytes;
     uint64_t dropped; /* after the first HEAD_SIZE bytes */
@@ -58,7 +57,7 @@ static bool read_some(struct kept_output *output)
     return true;
 }
 
-static void *keep_reading(void *argument)
+static void keep_reading(void *argument)
 {
     struct kept_output *output = argument;
     struct pollfd waits[] = {{output->reading_end, POLLIN}, {output->stop, POLLIN}};
@@ -67,24 +66,18 @@ static void *keep_reading(void *argument)
     /* Bounded, since a child that outlives the command may write for ever. */
     for (int reads = 0; reads < 256 && read_some(output); reads++)
         continue;
-    return NULL;
 }
 
 struct error *kept_output_start(struct kept_output *output)
 {
-    TRY(thread_start(&output->thread, "ptop-output", keep_reading, output));
-    output->started = true;
-    return NULL;
+    return worker_start(&output->thread, "ptop-output", keep_reading, output);
 }
 
 void kept_output_destroy(struct kept_output *output, FILE *out)
 {
     if (!output)
         return;
-    if (output->started) {
-        wakeup_signal(output->stop);
-        pthread_join(output->thread, NULL);
-    }
+    worker_stop(&output->thread, output->stop);
     const char *bytes = buffer_text(&output->bytes);
     size_t head = MIN(output->bytes.size, HEAD_SIZE);
     fwrite(bytes, 1, head, out);

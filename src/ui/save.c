@@ -88,18 +88,16 @@ void save_begin(struct browser *browser)
     prompt_open(&browser->prompt, &name_prompt, offer);
 }
 
-static void *write_file(void *argument)
+static void write_file(void *argument)
 {
     struct save *save = argument;
     save->error = format_save(save->format, save->path, false, save->store, &save->query);
     wakeup_signal(save->done_fd);
-    return NULL;
 }
 
 static struct error *conclude(struct save *save)
 {
-    if (save->stage == SAVE_WRITES)
-        pthread_join(save->thread, NULL);
+    worker_join(&save->thread);
     wakeup_clear(save->done_fd);
     store_destroy(TAKE(save->store));
     query_deinit(&save->query);
@@ -111,7 +109,7 @@ void save_write(struct browser *browser, struct store *store)
 {
     struct save *save = &browser->save;
     save->store = store;
-    struct error *error = thread_start(&save->thread, "ptop-save", write_file, save);
+    struct error *error = worker_start(&save->thread, "ptop-save", write_file, save);
     if (error) {
         save->error = error;
         wakeup_signal(save->done_fd);

@@ -1,9 +1,8 @@
 /* Saving what is shown, while sampling and the screen go on. */
 #pragma once
 
+#include "base/thread.h"
 #include "formats/format.h"
-
-#include <pthread.h>
 
 struct browser;
 
@@ -15,7 +14,7 @@ struct save {
     /* While it writes, these two are the thread's: */
     struct store *store;
     struct error *error;
-    pthread_t thread;
+    struct worker thread;
     int done_fd;
 };
 

@@ -4,11 +4,14 @@
 #include "base/number.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "support/test.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 TEST(a_map_agrees_with_an_array)
 {
@@ -107,9 +110,57 @@ TEST(a_file_is_replaced_whole_or_not_at_all)
     assert_string_equal(all, "newold0\n");
 }
 
+static void count_job(void *context, size_t job)
+{
+    ((uint8_t *)context)[job]++;
+}
+
+TEST(shared_jobs_are_each_done_once)
+{
+    static const size_t counts[] = {0, 1, 2, 100000};
+    for (size_t i = 0; i < 2 * ARRAY_LENGTH(counts); i++) {
+        size_t count = counts[i / 2];
+        SCOPED(free) uint8_t *done = xcalloc(count + 1, 1);
+        workers_share(count, i % 2, count_job, done);
+        for (size_t job = 0; job <= count; job++)
+            assert_int_equal(done[job], job < count);
+    }
+}
+
+static void overflow_stack(void *above)
+{
+    char frame[1024];
+    __asm__ volatile("" : : "r"(frame), "r"(above) : "memory");
+    if (above)
+        overflow_stack(frame);
+    __asm__ volatile("" : : "r"(frame) : "memory");
+}
+
+static void exit_with_signal(int number)
+{
+    _exit(number);
+}
+
+TEST(a_crash_handler_runs_after_a_workers_stack_has_overflowed)
+{
+    pid_t child = fork();
+    if (!child) {
+        sigaction(SIGSEGV,
+                  &(struct sigaction){.sa_handler = exit_with_signal, .sa_flags = SA_ONSTACK},
+                  NULL);
+        struct worker worker;
+        if (!worker_start(&worker, "deep", overflow_stack, &worker))
+            worker_join(&worker);
+        _exit(EXIT_FAILURE);
+    }
+    assert_int_equal(finish(child, 0), SIGSEGV);
+}
+
 int main(void)
 {
-    return RUN_TESTS(cmocka_unit_test(a_map_agrees_with_an_array),
+    return RUN_TESTS(cmocka_unit_test(shared_jobs_are_each_done_once),
+                     cmocka_unit_test(a_crash_handler_runs_after_a_workers_stack_has_overflowed),
+                     cmocka_unit_test(a_map_agrees_with_an_array),
                      cmocka_unit_test(sorting_is_stable),
                      cmocka_unit_test(a_cursor_never_passes_its_end),
                      cmocka_unit_test(typed_numbers_are_read_whole_or_not_at_all),

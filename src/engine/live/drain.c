@@ -26,8 +26,7 @@ struct drain {
     size_t count, tracking_count;
     struct record_queue *queue;
     int stop;
-    pthread_t thread;
-    bool has_thread;
+    struct worker thread;
 
     pthread_mutex_t mutex;
     struct map stream_ids; /* to an index into `streams` */
@@ -118,7 +117,7 @@ uint64_t drain_now(struct drain *drain)
     return now;
 }
 
-static void *run(void *argument)
+static void run(void *argument)
 {
     struct drain *drain = argument;
     /* It needs little time but needs it promptly. Only root is granted this. */
@@ -139,7 +138,6 @@ static void *run(void *argument)
         LOCK_SCOPE(&drain->mutex);
         record_queue_offer(drain->queue, empty_rings(drain));
     }
-    return NULL;
 }
 
 struct error *drain_create(struct ring *rings, size_t count, size_t tracking_count,
@@ -153,19 +151,14 @@ struct error *drain_create(struct ring *rings, size_t count, size_t tracking_cou
     drain->heap = xcalloc(count, sizeof *drain->heap);
     pthread_mutex_init(&drain->mutex, NULL);
     TRY(wakeup_open(&drain->stop));
-    TRY(thread_start(&drain->thread, "ptop-drain", run, drain));
-    drain->has_thread = true;
-    return NULL;
+    return worker_start(&drain->thread, "ptop-drain", run, drain);
 }
 
 void drain_destroy(struct drain *drain)
 {
     if (!drain)
         return;
-    if (drain->has_thread) {
-        wakeup_signal(drain->stop);
-        pthread_join(drain->thread, NULL);
-    }
+    worker_stop(&drain->thread, drain->stop);
     scoped_close(&drain->stop);
     map_deinit(&drain->stream_ids);
     VEC_FREE(&drain->streams);

@@ -55,12 +55,11 @@ static void touch(struct request request)
             return;
 }
 
-static void *serve(void *argument)
+static void serve(void *argument)
 {
     SCOPED(close) int requests = (int)(intptr_t)argument;
     for (struct request request; read(requests, &request, sizeof request) == sizeof request;)
         touch(request);
-    return NULL;
 }
 
 /* The thread is never joined: a read may hang for as long as the process wills. */
@@ -69,13 +68,13 @@ static bool start(struct toucher *toucher)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
-    pthread_t thread;
+    struct worker worker;
     SCOPED(error_destroy)
-    struct error *error = thread_start(&thread, "ptop-touch", serve, (void *)(intptr_t)ends[0]);
+    struct error *error = worker_start(&worker, "ptop-touch", serve, (void *)(intptr_t)ends[0]);
     if (error)
         close(ends[0]);
     else
-        pthread_detach(thread);
+        pthread_detach(worker.thread);
     toucher->sending_end = ends[1];
     return !error;
 }

@@ -36,8 +36,7 @@ struct wait_poller {
     wait_sink *sink;
     void *context;
     int stop;
-    pthread_t thread;
-    bool has_thread;
+    struct worker thread;
 
     pthread_mutex_t mutex;
     struct map known; /* tids, whether followed or arriving */
@@ -191,7 +190,7 @@ static void look_at_all(struct wait_poller *poller)
     poller->threads.count = kept;
 }
 
-static void *run(void *argument)
+static void run(void *argument)
 {
     struct wait_poller *poller = argument;
     struct pollfd stop = {poller->stop, POLLIN};
@@ -209,7 +208,6 @@ static void *run(void *argument)
     look_at_all(poller);
     VEC_FOR_EACH (thread, &poller->threads)
         report_blocked(poller, thread, RECORD_BLOCKED_UNSEEN);
-    return NULL;
 }
 
 struct error *wait_poller_create(wait_sink *sink, void *context, struct wait_poller **out)
@@ -222,19 +220,14 @@ struct error *wait_poller_create(wait_sink *sink, void *context, struct wait_pol
     if (access("/proc/self/schedstat", R_OK) != 0)
         return error_errno(
             errno, "--off-cpu needs a kernel built with CONFIG_SCHED_INFO: /proc/self/schedstat");
-    TRY(thread_start(&poller->thread, "ptop-waits", run, poller));
-    poller->has_thread = true;
-    return NULL;
+    return worker_start(&poller->thread, "ptop-waits", run, poller);
 }
 
 void wait_poller_destroy(struct wait_poller *poller)
 {
     if (!poller)
         return;
-    if (poller->has_thread) {
-        wakeup_signal(poller->stop);
-        pthread_join(poller->thread, NULL);
-    }
+    worker_stop(&poller->thread, poller->stop);
     scoped_close(&poller->stop);
     map_deinit(&poller->known);
     VEC_FREE(&poller->arrivals);

@@ -35,8 +35,7 @@ struct traced {
     pid_t own_tracer; /* 0 where it is the keeper of a launched command */
     int channel;
     struct record_queue *queue;
-    pthread_t receiver;
-    bool has_receiver;
+    struct worker receiver;
     atomic_bool tracer_is_gone;
     struct panel_counters *counters;
     uint64_t sampled; /* ns, in all */
@@ -47,13 +46,12 @@ static struct traced *traced_of(struct source *source)
     return (struct traced *)source;
 }
 
-static void *receive(void *argument)
+static void receive(void *argument)
 {
     struct traced *traced = argument;
     channel_receive(traced->channel, traced->queue);
     traced->tracer_is_gone = true;
     record_queue_flush(traced->queue);
-    return NULL;
 }
 
 static void send_order(const struct traced *traced, enum order order)
@@ -63,12 +61,11 @@ static void send_order(const struct traced *traced, enum order order)
 
 static void stop_receiving(struct traced *traced)
 {
-    if (!traced->has_receiver)
+    if (!traced->receiver.has_started)
         return;
     send_order(traced, ORDER_STOP);
     shutdown(traced->channel, SHUT_RD);
-    pthread_join(traced->receiver, NULL);
-    traced->has_receiver = false;
+    worker_join(&traced->receiver);
 }
 
 static void destroy(struct source *source)
@@ -122,8 +119,7 @@ static struct error *start(struct source *source, struct engine_status *status)
     struct store *store = source->converter->store;
     status->live = true;
     describe(traced, store);
-    TRY(thread_start(&traced->receiver, "ptop-receive", receive, traced));
-    traced->has_receiver = true;
+    TRY(worker_start(&traced->receiver, "ptop-receive", receive, traced));
     store->clock_origin = clock_now();
     store->counters = panel_counters_start(traced->counters, 0);
     if (source->child)

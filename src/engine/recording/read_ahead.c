@@ -16,7 +16,7 @@ struct batch {
 
 struct read_ahead {
     struct reader *reader;
-    pthread_t thread;
+    struct worker thread;
     struct batch batches[BATCHES];
     _Atomic double progress;
     size_t recycled; /* the thread's own */
@@ -57,7 +57,7 @@ static void fill(struct batch *batch, struct reader *reader)
     batch->ends_at_header = reader->header_record && !reader_has_due(reader);
 }
 
-static void *run(void *argument)
+static void run(void *argument)
 {
     struct read_ahead *ahead = argument;
     struct reader *reader = ahead->reader;
@@ -77,7 +77,6 @@ static void *run(void *argument)
     LOCK_SCOPE(&ahead->mutex);
     ahead->has_ended = true;
     pthread_cond_broadcast(&ahead->changed);
-    return NULL;
 }
 
 struct read_ahead *read_ahead_create(struct reader *reader)
@@ -88,7 +87,7 @@ struct read_ahead *read_ahead_create(struct reader *reader)
                                  .changed = PTHREAD_COND_INITIALIZER};
     reader->pool.keeps_released = true;
     SCOPED(error_destroy)
-    struct error *error = thread_start(&ahead->thread, "ptop-read", run, ahead);
+    struct error *error = worker_start(&ahead->thread, "ptop-read", run, ahead);
     if (!error)
         return TAKE(ahead);
     reader->pool.keeps_released = false;
@@ -98,7 +97,7 @@ struct read_ahead *read_ahead_create(struct reader *reader)
 void read_ahead_destroy(struct read_ahead *ahead)
 {
     read_ahead_stop(ahead);
-    pthread_join(ahead->thread, NULL);
+    worker_join(&ahead->thread);
     struct block_pool *pool = &ahead->reader->pool;
     for (struct batch *batch = ahead->batches; batch < ahead->batches + BATCHES; batch++) {
         VEC_FREE(&batch->records);

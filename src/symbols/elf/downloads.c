@@ -20,8 +20,7 @@ struct download {
 };
 
 struct downloads {
-    pthread_t thread;
-    bool has_thread;
+    struct worker thread;
     atomic_bool is_ending;
     pthread_mutex_t lock; /* over the rest */
     pthread_cond_t changed;
@@ -86,7 +85,7 @@ static bool await_request(struct downloads *downloads, struct download *next)
     return true;
 }
 
-static void *serve(void *argument)
+static void serve(void *argument)
 {
     struct downloads *downloads = argument;
     struct client client = client_start(downloads);
@@ -102,7 +101,6 @@ static void *serve(void *argument)
     }
     if (client.handle)
         client.end(client.handle);
-    return NULL;
 }
 
 struct downloads *downloads_create(void)
@@ -120,12 +118,12 @@ void downloads_destroy(struct downloads *downloads)
 {
     if (!downloads)
         return;
-    if (downloads->has_thread) {
+    if (downloads->thread.has_started) {
         pthread_mutex_lock(&downloads->lock);
         downloads->is_ending = true;
         pthread_cond_signal(&downloads->changed);
         pthread_mutex_unlock(&downloads->lock);
-        pthread_join(downloads->thread, NULL);
+        worker_join(&downloads->thread);
     }
     VEC_FOR_EACH (download, &downloads->all)
         free(download->path);
@@ -148,12 +146,11 @@ enum download_state downloads_ask(struct downloads *downloads, const struct buil
             return download->state;
         }
     }
-    if (!downloads->has_thread) {
+    if (!downloads->thread.has_started) {
         SCOPED(error_destroy)
-        struct error *error = thread_start(&downloads->thread, "ptop-debuginfod", serve, downloads);
+        struct error *error = worker_start(&downloads->thread, "ptop-debuginfod", serve, downloads);
         if (error)
             return DOWNLOAD_FAILED;
-        downloads->has_thread = true;
     }
     id_index_add(&downloads->index, hash,
                  (uint32_t)VEC_PUSH(&downloads->all, (struct download){.id = *id}));
