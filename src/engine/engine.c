@@ -82,10 +82,10 @@ static void publish(struct engine *engine, bool with_view, struct store *copy)
 {
     SCOPED(view_destroy) struct view *view = NULL;
     if (with_view && engine->query_serial) {
-        uint64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+        uint64_t before = clock_read(CLOCK_PROCESS_CPUTIME_ID);
         prepare_store(engine, &engine->query);
         view = view_create(engine->store, &engine->query);
-        engine->view_cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
+        engine->view_cost = clock_read(CLOCK_PROCESS_CPUTIME_ID) - before;
     }
     LOCK_SCOPE(&engine->mutex);
     struct engine_update *update = &engine->update;

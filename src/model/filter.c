@@ -220,3 +220,11 @@ size_t filter_apply(struct filter *filter, const struct cell **cells, size_t cou
         count = apply(filter, test, cells, count);
     return count;
 }
+
+bool filter_is_settled(const struct filter *filter)
+{
+    VEC_FOR_EACH (test, &filter->tests)
+        if (!test->is_filled)
+            return false;
+    return true;
+}

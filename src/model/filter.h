@@ -28,3 +28,5 @@ void filter_destroy(struct filter *filter);
 DEFINE_SCOPED(filter_destroy, struct filter *)
 /* Moves the cells that pass to the front, in their order, and returns their number. */
 size_t filter_apply(struct filter *filter, const struct cell **cells, size_t count);
+/* Whether it has all its verdicts, so that several threads may apply it at once. */
+bool filter_is_settled(const struct filter *filter);

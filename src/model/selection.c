@@ -1,7 +1,10 @@
 #include "model/selection.h"
 
+#include "base/thread.h"
 #include "model/filter.h"
 #include "model/slice.h"
+
+#include <string.h>
 
 struct time_range window_bounds(const struct store *store, struct window window)
 {
@@ -53,37 +56,66 @@ static struct event_pair events_behind(const struct store *store, uint16_t event
                        : (struct event_pair){0, (uint16_t)off_cpu};
 }
 
-static void select_from(struct selection *selection, const struct slice *slice,
-                        struct filter *filter, struct event_pair events)
+/* What one slice gives. Its cells start where they would if all earlier ones were kept. */
+struct share {
+    const struct slice *slice;
+    size_t first, kept;
+    uint64_t samples, period, shown_samples, shown_period;
+};
+
+struct selector {
+    struct event_pair events;
+    struct filter *filter;
+    const struct cell **cells;
+    VEC(struct share) shares;
+};
+
+static void select_share(void *context, size_t index)
 {
-    struct selection_sums *sums = &selection->sums;
-    if (events.first < slice->tallies.count)
-        tally_add(&sums->tally, slice->tallies.items[events.first]);
-    if (events.second != events.first && events.second < slice->tallies.count)
-        tally_add(&sums->tally, slice->tallies.items[events.second]);
-    const struct cell **cells = selection->cells.items + selection->cells.count;
+    const struct selector *selector = context;
+    struct event_pair events = selector->events;
+    struct share *share = &selector->shares.items[index];
+    const struct cell **cells = selector->cells + share->first;
     uint64_t samples = 0, period = 0;
     size_t count = 0;
-    VEC_FOR_EACH (cell, &slice->cells) {
+    VEC_FOR_EACH (cell, &share->slice->cells) {
         if (cell->event != events.first && cell->event != events.second)
             continue;
         samples += cell->samples;
         period += cell->period;
         cells[count++] = cell;
     }
-    sums->samples += samples;
-    sums->period += period;
-    size_t kept = filter_apply(filter, cells, count);
-    if (kept < count) {
+    share->samples = samples;
+    share->period = period;
+    share->kept = filter_apply(selector->filter, cells, count);
+    if (share->kept < count) {
         samples = period = 0;
-        for (size_t i = 0; i < kept; i++) {
+        for (size_t i = 0; i < share->kept; i++) {
             samples += cells[i]->samples;
             period += cells[i]->period;
         }
     }
-    sums->shown_samples += samples;
-    sums->shown_period += period;
-    selection->cells.count += kept;
+    share->shown_samples = samples;
+    share->shown_period = period;
+}
+
+static void add_share(struct selection *selection, const struct share *share,
+                      struct event_pair events)
+{
+    struct selection_sums *sums = &selection->sums;
+    const struct slice *slice = share->slice;
+    if (events.first < slice->tallies.count)
+        tally_add(&sums->tally, slice->tallies.items[events.first]);
+    if (events.second != events.first && events.second < slice->tallies.count)
+        tally_add(&sums->tally, slice->tallies.items[events.second]);
+    sums->samples += share->samples;
+    sums->period += share->period;
+    sums->shown_samples += share->shown_samples;
+    sums->shown_period += share->shown_period;
+    const struct cell **cells = selection->cells.items;
+    if (selection->cells.count < share->first)
+        memmove(cells + selection->cells.count, cells + share->first, share->kept * sizeof *cells);
+    selection->cells.count += share->kept;
     VEC_PUSH(&selection->runs, {slice, selection->cells.count});
 }
 
@@ -92,15 +124,23 @@ void selection_init(struct selection *selection, const struct store *store,
 {
     struct time_range range = event_bounds(store, query->event, query->window);
     *selection = (struct selection){.sums = {.start = range.start, .end = range.end}};
-    struct event_pair events = events_behind(store, query->event);
-    size_t room = 1;
-    VEC_FOR_EACH (slice, &store->slices)
-        room += slice_lies_in(slice, range) ? slice->cells.count : 0;
-    VEC_RESERVE(&selection->cells, room);
+    struct selector selector = {events_behind(store, query->event)};
+    size_t room = 0;
+    VEC_FOR_EACH (slice, &store->slices) {
+        if (!slice_lies_in(slice, range))
+            continue;
+        VEC_PUSH(&selector.shares, {slice, room});
+        room += slice->cells.count;
+    }
+    VEC_RESERVE(&selection->cells, room + 1);
+    selector.cells = selection->cells.items;
     SCOPED(filter_destroy) struct filter *filter = filter_create(store, query, room);
-    VEC_FOR_EACH (slice, &store->slices)
-        if (slice_lies_in(slice, range))
-            select_from(selection, slice, filter, events);
+    selector.filter = filter;
+    workers_share(selector.shares.count, cells_are_many(room) && filter_is_settled(filter),
+                  select_share, &selector);
+    VEC_FOR_EACH (share, &selector.shares)
+        add_share(selection, share, selector.events);
+    VEC_FREE(&selector.shares);
 }
 
 void selection_deinit(struct selection *selection)

@@ -42,6 +42,12 @@ struct selection {
     VEC(struct selection_run) runs;
 };
 
+/* Whether a pass over so many cells is worth sharing among processors. */
+static inline bool cells_are_many(size_t count)
+{
+    return count >= 50000;
+}
+
 void selection_init(struct selection *selection, const struct store *store,
                     const struct query *query);
 void selection_deinit(struct selection *selection);

@@ -1,6 +1,7 @@
 #include "model/view.h"
 
 #include "base/text.h"
+#include "base/thread.h"
 #include "model/annotation.h"
 #include "model/beside.h"
 #include "model/counters/summary.h"
@@ -42,6 +43,15 @@ static void (*const builders[VIEW_KIND_COUNT])(struct tree *tree) = {
     [VIEW_TIMELINE] = timeline_build,   [VIEW_FOCUS] = focus_build,
     [VIEW_ANNOTATE] = build_annotation,
 };
+
+static void build(void *context, size_t job)
+{
+    struct tree *tree = context;
+    if (job)
+        tree->view->matched_period = tree_matched_period(tree);
+    else
+        builders[tree->view->query.view](tree);
+}
 
 static void add_context(struct view *view, const struct store *store)
 {
@@ -130,8 +140,7 @@ struct view *view_create(const struct store *store, const struct query *query)
 
     SCOPED_VALUE(tree_deinit) struct tree tree;
     tree_init(&tree, store, &selection, view);
-    if (builders[query->view])
-        builders[query->view](&tree);
+    workers_share(tree.search ? 2 : 1, cells_are_many(selection.cells.count), build, &tree);
     if (query->side_by_side && view->events.count > 1 && query_is_table(query))
         beside_add(view, store);
     return view;

@@ -2,7 +2,11 @@
  * through short loops whose loads do not depend on each other. */
 #include "model/views/leaves.h"
 
-enum { BATCH = 512, FEW = 32, MOST_DENSE_SLOTS = 1 << 21 };
+#include "base/thread.h"
+
+#include <string.h>
+
+enum { BATCH = 512, CELLS_A_JOB = 32 * BATCH, FEW = 32, MOST_DENSE_SLOTS = 1 << 21 };
 
 static node_id leaf_of_ids(struct tree *tree, const struct sample_point *point, bool nested,
                            const uint64_t *ids)
@@ -86,6 +90,7 @@ struct finder {
     bool codes_are_frames;
     VEC(struct slot) slots; /* first a row of all codes for each of the first groups */
     size_t dense_groups;
+    uint32_t *by_cell; /* its entry of `codes`; then its slot; at last its leaf */
     struct map sparse; /* the slots of the other groups, plus one */
 };
 
@@ -123,18 +128,29 @@ static uint32_t slot_for(struct finder *finder, size_t group, uint32_t code)
     return (uint32_t)slot->number - 1;
 }
 
-static void fill_slots(struct finder *finder, size_t first, size_t count, uint32_t *slots)
+static void find_codes(void *context, size_t job)
 {
+    const struct finder *finder = context;
     const struct stack *stacks = finder->tree->store->stacks.items;
-    const struct cell *const *cells = &finder->selection->cells.items[first];
-    uint32_t codes[BATCH] = {0};
-    if (finder->codes) {
+    const struct cell *const *cells = finder->selection->cells.items;
+    size_t end = MIN((job + 1) * CELLS_A_JOB, finder->selection->cells.count);
+    for (size_t first = job * CELLS_A_JOB; first < end; first += BATCH) {
         struct stack ends[BATCH];
+        size_t count = MIN(BATCH, end - first);
         for (size_t i = 0; i < count; i++)
-            ends[i] = stacks[cells[i]->stack];
+            ends[i] = stacks[cells[first + i]->stack];
         for (size_t i = 0; i < count; i++)
-            codes[i] = finder->codes[ends[i].frame] | (ends[i].parent != STACK_ROOT);
+            finder->by_cell[first + i] =
+                finder->codes[ends[i].frame] | (ends[i].parent != STACK_ROOT);
     }
+}
+
+static void fill_slots(struct finder *finder, size_t first, size_t count)
+{
+    const struct cell *const *cells = &finder->selection->cells.items[first];
+    uint32_t *slots = &finder->by_cell[first], codes[BATCH] = {0};
+    if (finder->codes)
+        memcpy(codes, slots, count * sizeof *codes);
     for (size_t i = 0; i < count; i++) {
         slots[i] = slot_for(finder, groups_number(&finder->groups, cells[i]), codes[i] / 2);
         __builtin_prefetch(&finder->slots.items[slots[i]]);
@@ -206,9 +222,11 @@ node_id *leaves_of_cells(struct tree *tree, const struct selection *selection, b
     groups_init(&finder.groups, tree);
     number_codes(&finder);
     size_t count = selection->cells.count;
-    node_id *leaves = xreallocarray(NULL, count, sizeof *leaves);
+    node_id *leaves = finder.by_cell = xreallocarray(NULL, count, sizeof *leaves);
+    if (finder.codes)
+        workers_share(count / CELLS_A_JOB + 1, cells_are_many(count), find_codes, &finder);
     for (size_t at = 0; at < count; at += BATCH)
-        fill_slots(&finder, at, MIN(BATCH, count - at), &leaves[at]);
+        fill_slots(&finder, at, MIN(BATCH, count - at));
     add_leaves(&finder, nested);
     for (size_t at = 0; at < count; at++)
         leaves[at] = finder.slots.items[leaves[at]].cell;

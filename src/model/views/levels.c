@@ -1,7 +1,9 @@
 #include "model/views/levels.h"
 
+#include "base/thread.h"
 #include "model/views/callers.h"
 #include "model/views/leaves.h"
+#include "model/views/totals_scan.h"
 
 /* Below this share of what is shown, a level does not open by itself. */
 static const double HOT_SHARE = 0.05;
@@ -108,12 +110,41 @@ static bool opens(const struct tree *tree, const struct node *node, unsigned run
     }
 }
 
+struct summing {
+    struct tree *tree;
+    bool nested;
+    struct totals_scan *scan; /* or NULL */
+    node_id *leaves;
+};
+
+static void do_summing(void *context, size_t job)
+{
+    struct summing *summing = context;
+    if (job) {
+        totals_scan_do_job(summing->scan, job - 1);
+    } else {
+        summing->leaves = leaves_of_cells(summing->tree, summing->tree->selection, summing->nested);
+        sum_cells(summing->tree, summing->leaves);
+    }
+}
+
+/* Adds the nodes with their sums, and returns the leaf of each cell. */
+static node_id *sum_levels(struct tree *tree, bool nested)
+{
+    bool has_totals = tree->view->has_totals;
+    struct summing summing = {tree, nested, has_totals ? totals_scan_create(tree, nested) : NULL};
+    workers_share(1 + (summing.scan ? totals_scan_job_count(summing.scan) : 0),
+                  cells_are_many(tree->selection->cells.count), do_summing, &summing);
+    if (summing.scan)
+        totals_scan_finish(summing.scan, tree);
+    else if (has_totals)
+        levels_add_totals(tree, nested);
+    return summing.leaves;
+}
+
 void levels_build(struct tree *tree, bool nested)
 {
-    struct levels levels = {leaves_of_cells(tree, tree->selection, nested)};
-    sum_cells(tree, levels.leaves);
-    if (tree->view->has_totals)
-        levels_add_totals(tree, nested);
+    struct levels levels = {sum_levels(tree, nested)};
     for (node_id id = tree_node(tree, NODE_ROOT)->first_child; id; id = tree_next_sibling(tree, id))
         levels.largest_branch = MAX(levels.largest_branch, tree_node(tree, id)->self);
     tree->grow = grow;

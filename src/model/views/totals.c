@@ -8,7 +8,6 @@
 #include "base/sort.h"
 #include "model/stack_order.h"
 #include "model/views/leaves.h"
-#include "model/views/totals_scan.h"
 
 #define HAS_STEPS UINT32_MAX
 
@@ -162,8 +161,6 @@ void levels_add_totals(struct tree *tree, bool nested)
             node->total = node->self;
         return;
     }
-    if (totals_by_scan(tree, nested))
-        return;
     SCOPED(free) struct sort_item *items = order_cells(tree);
     struct sweep sweep = {
         .tree = tree,

@@ -1,6 +1,5 @@
 /* In depth-first order, a stack adds all that is under it to its row, unless it lies under an
- * earlier stack of that row. That takes one pass with no branch in it, for each group of cells
- * and each level. */
+ * earlier stack of that row. That takes one pass with no branch in it for each group of cells. */
 #include "model/views/totals_scan.h"
 
 #include "model/stack_order.h"
@@ -51,6 +50,17 @@ struct class_sum {
     uint64_t total, end;
 };
 
+struct totals_scan {
+    const struct selection *selection;
+    const struct stack_order *order;
+    bool nested;
+    uint8_t *groups; /* by cell */
+    size_t group_count, level_count;
+    const struct cell *examples[MOST_GROUPS];
+    struct level levels[SORT_KEY_COUNT];
+    struct class_sum *sums[MOST_GROUPS][SORT_KEY_COUNT]; /* by group, level and class */
+};
+
 static void add_sums(struct tree *tree, bool nested, const struct level *level,
                      const struct cell *of_group, const struct class_sum *sums)
 {
@@ -74,37 +84,39 @@ static void add_sums(struct tree *tree, bool nested, const struct level *level,
     }
 }
 
-/* `before` is by position: the group's period at earlier ones. */
-static void scan_level(struct tree *tree, bool nested, const struct level *level,
-                       const struct cell *of_group, const uint64_t *before)
+/* A stack that has samples of the group under it. */
+struct subtree {
+    uint32_t start, end;
+    frame_id frame;
+    uint64_t period;
+};
+
+static void add_subtrees(const struct level *level, const struct subtree *subtrees, size_t count,
+                         struct class_sum *sums)
 {
-    const struct stack_order *order = stack_order_of(tree->store);
-    const struct ordered_stack *stacks = order->stacks;
-    const uint32_t *classes = level->classes;
-    SCOPED(free) struct class_sum *sums = xcalloc(level->functions.count, sizeof *sums);
-    for (size_t at = 1, count = order->count; at < count; at++) {
-        __builtin_prefetch(&classes[stacks[MIN(at + 32, count - 1)].frame]);
-        __builtin_prefetch(&sums[classes[stacks[MIN(at + 16, count - 1)].frame]]);
-        struct class_sum *sum = &sums[classes[stacks[at].frame]];
-        uint64_t end = stacks[at].end;
-        sum->total += (before[end] - before[at]) & -(uint64_t)(at >= sum->end);
-        sum->end = MAX(sum->end, end);
+    struct class_sum *own[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        own[i] = &sums[level->classes[subtrees[i].frame]];
+        __builtin_prefetch(own[i]);
     }
-    add_sums(tree, nested, level, of_group, sums);
+    for (size_t i = 0; i < count; i++) {
+        own[i]->total += subtrees[i].period & -(uint64_t)(subtrees[i].start >= own[i]->end);
+        own[i]->end = MAX(own[i]->end, subtrees[i].end);
+    }
 }
 
-static void sum_group(const struct tree *tree, const uint8_t *groups, size_t group,
-                      uint64_t *before)
+/* Sets `before`, which is by position, to the group's period at earlier ones. */
+static void sum_group(const struct totals_scan *scan, size_t group, uint64_t *before)
 {
-    const struct stack_order *order = stack_order_of(tree->store);
-    const struct cell *const *cells = tree->selection->cells.items;
-    for (size_t at = 0, end = tree->selection->cells.count; at < end;) {
+    const struct stack_order *order = scan->order;
+    const struct cell *const *cells = scan->selection->cells.items;
+    for (size_t at = 0, end = scan->selection->cells.count; at < end;) {
         const struct cell *own[BATCH];
         uint32_t positions[BATCH];
         size_t count = 0;
         for (; count < BATCH && at < end; at++) {
             own[count] = cells[at];
-            count += groups[at] == group;
+            count += scan->groups[at] == group;
         }
         for (size_t i = 0; i < count; i++) {
             positions[i] = order->positions[own[i]->stack] + 1;
@@ -116,6 +128,33 @@ static void sum_group(const struct tree *tree, const uint8_t *groups, size_t gro
     uint64_t running = 0;
     for (size_t at = 0, count = order->count; at <= count; at++)
         before[at] = running += before[at];
+}
+
+size_t totals_scan_job_count(const struct totals_scan *scan)
+{
+    return scan->group_count;
+}
+
+void totals_scan_do_job(struct totals_scan *scan, size_t job)
+{
+    const struct ordered_stack *stacks = scan->order->stacks;
+    uint32_t end = (uint32_t)scan->order->count;
+    SCOPED(free) uint64_t *before = xcalloc(end + 1UL, sizeof *before);
+    sum_group(scan, job, before);
+    struct class_sum **sums = scan->sums[job];
+    for (size_t i = 0; i < scan->level_count; i++)
+        sums[i] = xcalloc(scan->levels[i].functions.count, sizeof *sums[i]);
+    for (uint32_t at = 1; at < end;) {
+        struct subtree subtrees[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && at < end; at++) {
+            uint64_t period = before[stacks[at].end] - before[at];
+            subtrees[count] = (struct subtree){at, stacks[at].end, stacks[at].frame, period};
+            count += period != 0;
+        }
+        for (size_t i = 0; i < scan->level_count; i++)
+            add_subtrees(&scan->levels[i], subtrees, count, sums[i]);
+    }
 }
 
 /* Returns the number of groups, or stops at the first that is more than `most`. */
@@ -136,37 +175,46 @@ static size_t find_groups(const struct tree *tree, size_t most, uint8_t *numbers
     return count;
 }
 
-bool totals_by_scan(struct tree *tree, bool nested)
+struct totals_scan *totals_scan_create(const struct tree *tree, bool nested)
 {
     const struct key_list *keys = &tree->view->keys;
+    unsigned traits = key_list_traits(keys);
+    if (tree->view->query.inlines || (traits & KEY_NEEDS_LINES) || !(traits & KEY_OF_CODE))
+        return NULL;
     size_t cell_count = tree->selection->cells.count, stack_count = tree->store->stacks.count;
     size_t most = MIN(stack_count, cell_count * STEPS_A_CELL) * COST_OF_STEP / stack_count;
-    if (tree->view->query.inlines || (key_list_traits(keys) & KEY_NEEDS_LINES))
-        return false;
     SCOPED(free) uint8_t *groups = xmalloc(cell_count);
-    const struct cell *examples[MOST_GROUPS] = {0};
-    size_t group_count = find_groups(tree, most, groups, examples);
-    if (group_count > most)
-        return false;
+    SCOPED(free) struct totals_scan *scan = xcalloc(1, sizeof *scan);
+    scan->group_count = find_groups(tree, most, groups, scan->examples);
+    if (scan->group_count > most || !scan->group_count)
+        return NULL;
+    scan->selection = tree->selection;
+    scan->order = stack_order_of(tree->store);
+    scan->nested = nested;
+    scan->groups = TAKE(groups);
 
     /* Above the first key of code, a row's total is just its own. */
-    struct level levels[SORT_KEY_COUNT];
-    size_t level_count = 0;
     for (size_t i = 0; i < keys->count; i++)
-        if (nested ? level_count || (sort_keys[keys->keys[i]].traits & KEY_OF_CODE)
+        if (nested ? scan->level_count || (sort_keys[keys->keys[i]].traits & KEY_OF_CODE)
                    : i + 1 == keys->count)
-            levels[level_count++] = plan_level(tree, i + 1);
-    for (size_t group = 0; group < group_count; group++) {
-        SCOPED(free) uint64_t *before = xcalloc(stack_count + 1, sizeof *before);
-        sum_group(tree, groups, group, before);
-        for (size_t i = 0; i < level_count; i++)
-            scan_level(tree, nested, &levels[i], examples[group], before);
+            scan->levels[scan->level_count++] = plan_level(tree, i + 1);
+    return TAKE(scan);
+}
+
+void totals_scan_finish(struct totals_scan *scan, struct tree *tree)
+{
+    for (size_t group = 0; group < scan->group_count; group++) {
+        for (size_t i = 0; i < scan->level_count; i++) {
+            SCOPED(free) struct class_sum *sums = scan->sums[group][i];
+            add_sums(tree, scan->nested, &scan->levels[i], scan->examples[group], sums);
+        }
     }
     VEC_FOR_EACH (node, &tree->nodes)
         node->total = MAX(node->total, node->self);
-    for (size_t i = 0; i < level_count; i++) {
-        free(levels[i].classes);
-        VEC_FREE(&levels[i].functions);
+    for (size_t i = 0; i < scan->level_count; i++) {
+        free(scan->levels[i].classes);
+        VEC_FREE(&scan->levels[i].functions);
     }
-    return true;
+    free(scan->groups);
+    free(scan);
 }

@@ -43,22 +43,29 @@ static void plan_trend(struct tree *tree)
             plan->source[point] = point;
 }
 
-static void begin_search(struct tree *tree)
+static char *term_of_search(const struct query *query)
 {
-    struct view *view = tree->view;
-    SCOPED(free) char *text = xasprintf(TERM_UNDER ":%s", view->query.search);
-    tree->search = xcalloc(1, sizeof *tree->search);
-    SCOPED(error_destroy) struct error *error = term_parse(tree->search, text);
-    struct query matches = {.filters = {&text, 1}, .inlines = view->query.inlines};
+    return xasprintf(TERM_UNDER ":%s", query->search);
+}
+
+uint64_t tree_matched_period(const struct tree *tree)
+{
+    if (tree->search->match == MATCH_NOTHING)
+        return 0;
+    const struct query *query = &tree->view->query;
+    SCOPED(free) char *text = term_of_search(query);
+    struct query matches = {.filters = {&text, 1}, .inlines = query->inlines};
     SCOPED(filter_destroy)
     struct filter *filter = filter_create(tree->store, &matches, tree->selection->cells.count);
     const struct cell *batch[1024];
-    for (size_t at = 0, count; !error && at < tree->selection->cells.count; at += count) {
+    uint64_t period = 0;
+    for (size_t at = 0, count; at < tree->selection->cells.count; at += count) {
         count = MIN(ARRAY_LENGTH(batch), tree->selection->cells.count - at);
         memcpy(batch, &tree->selection->cells.items[at], count * sizeof(struct cell *));
         for (size_t kept = filter_apply(filter, batch, count); kept > 0; kept--)
-            view->matched_period += batch[kept - 1]->period;
+            period += batch[kept - 1]->period;
     }
+    return period;
 }
 
 void tree_init(struct tree *tree, const struct store *store, const struct selection *selection,
@@ -68,8 +75,11 @@ void tree_init(struct tree *tree, const struct store *store, const struct select
     VEC_EXTEND(&tree->nodes, 1);
     VEC_EXTEND(&tree->next_siblings, 1);
     plan_trend(tree);
-    if (view->query.search)
-        begin_search(tree);
+    if (!view->query.search)
+        return;
+    SCOPED(free) char *text = term_of_search(&view->query);
+    tree->search = xcalloc(1, sizeof *tree->search);
+    SCOPED(error_destroy) struct error *error = term_parse(tree->search, text);
 }
 
 void tree_deinit(struct tree *tree)

@@ -91,5 +91,8 @@ node_id tree_child(struct tree *tree, node_id parent, const struct node *model);
 /* The point of a trend that a slice counts towards. */
 unsigned tree_trend_point(const struct tree *tree, const struct slice *slice);
 
+/* For a tree with a search: the period under its matches. It may run while the tree is built. */
+uint64_t tree_matched_period(const struct tree *tree);
+
 /* Appends the rows that are in sight to the view. */
 void tree_lay_out(struct tree *tree);
