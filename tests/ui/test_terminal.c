@@ -162,6 +162,19 @@ TEST(unknown_escape_sequences_are_not_keys)
     tty_await_screen(tty, "tree-80x24");
 }
 
+TEST(the_keypad_types_what_is_printed_on_it)
+{
+    static const char *const environments[] = {"TERM=xterm", "TERM=screen"};
+    for (size_t i = 0; i < ARRAY_LENGTH(environments); i++) {
+        TTY tty = open_shop(environments[i]);
+        /* Slash, 1, 7, minus, a key that has no name, 0 and Enter. */
+        tty_type(tty, "\033Oo\033Oq\033Ow\033Om\033O5z\033Op");
+        tty_await(tty, "Filter 17-0");
+        tty_type(tty, "\033OM");
+        tty_await(tty, "q quit");
+    }
+}
+
 TEST(only_what_changed_is_sent)
 {
     shop_write("shop.ptop", SHOP_PLAIN);
@@ -187,5 +200,6 @@ int main(void)
                      cmocka_unit_test(a_dumb_terminal_gets_text),
                      cmocka_unit_test(keys_come_from_the_terminal_when_stdin_is_not_it),
                      cmocka_unit_test(unknown_escape_sequences_are_not_keys),
+                     cmocka_unit_test(the_keypad_types_what_is_printed_on_it),
                      cmocka_unit_test(only_what_changed_is_sent));
 }

@@ -42,6 +42,9 @@ void keyboard_start(bool mouse)
         for (size_t j = 0; j < 4 && special_keys[i].sequences[j]; j++)
             if (!key_defined(special_keys[i].sequences[j]))
                 define_key(special_keys[i].sequences[j], special_keys[i].curses_code);
+    /* Curses puts the keypad into the mode where its keys send these, but has no codes for most. */
+    for (const char *key = "0123456789*+,-./\r"; *key; key++)
+        define_key((char[]){ESC, 'O', (char)(*key + 0x40), '\0'}, *key);
     if (mouse) {
         mouseinterval(0);
         mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
@@ -92,7 +95,7 @@ static key_code read_after_escape(void)
         ungetch(code);
         return INPUT_ESCAPE;
     }
-    int next = code == '[' ? next_code(0) : ERR;
+    int next = code == '[' || code == 'O' ? next_code(0) : ERR;
     if (next == ERR)
         return INPUT_ALT | (key_code)code;
     while (next >= ' ' && next < '@')
