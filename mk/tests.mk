@@ -38,7 +38,7 @@ check-asan:
 # Only the areas whose tests are about the threads.
 check-tsan:
 	@TSAN_OPTIONS=halt_on_error=1 $(SUBMAKE) check BUILD=$(BUILD)/tsan CFLAGS='-O1 -g' \
-		EXTRA_FLAGS=-fsanitize=thread ONLY='$(or $(ONLY),tests/engine/ tests/cli/ tests/ptrace/ tests/report/ tests/ui/)'
+		EXTRA_FLAGS=-fsanitize=thread ONLY='$(or $(ONLY),tests/engine/ tests/cli/ tests/ptrace/ tests/report/ tests/ui/ test_sharing)'
 
 test:
 	@scripts/install-packages build test
