@@ -13,15 +13,15 @@ enum { SIGNAL_STACK_SIZE = 1 << 16, MOST_HELPERS = 3 };
 struct start {
     void (*run)(void *);
     void *argument;
+    /* A crash handler needs it after the thread's own stack has overflowed. */
+    char signal_stack[SIGNAL_STACK_SIZE];
 };
 
-/* A crash handler needs a stack of its own to run after the thread's has overflowed. */
 static void *run_with_signal_stack(void *argument)
 {
     SCOPED(free) struct start *start = argument;
-    char stack[SIGNAL_STACK_SIZE];
     stack_t before;
-    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, &before);
+    sigaltstack(&(stack_t){.ss_sp = start->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, &before);
     start->run(start->argument);
     sigaltstack(&before, NULL);
     return NULL;
@@ -40,7 +40,9 @@ struct error *worker_start(struct worker *worker, const char *name, void (*run)(
     for (size_t i = 0; i < ARRAY_LENGTH(crashes); i++)
         sigdelset(&blocked, crashes[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    struct start *start = xmemdup(&(struct start){run, argument}, sizeof *start);
+    struct start *start = xmalloc(sizeof *start);
+    start->run = run;
+    start->argument = argument;
     int failure = pthread_create(&worker->thread, NULL, run_with_signal_stack, start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure) {

@@ -107,6 +107,13 @@ static void shorten(char *text, bool is_rust)
     *out = '\0';
 }
 
+static const char *joined(struct arena *arena, const char *name, const char *part, const char *stub)
+{
+    char *text = arena_alloc(arena, strlen(name) + strlen(part) + strlen(stub) + 1);
+    stpcpy(stpcpy(stpcpy(text, name), part), stub);
+    return text;
+}
+
 struct function_info demangle(struct arena *arena, const char *symbol)
 {
     const char *stub = text_ends_with(symbol, "@plt") ? "@plt" : "";
@@ -124,27 +131,26 @@ struct function_info demangle(struct arena *arena, const char *symbol)
     /* Only the hash tells the instances of a generic function apart in Rust's legacy scheme. */
     if ((is_legacy || text_after(bare, "_R")) &&
         run(rust_demangle_callback, bare, is_legacy ? DMGL_VERBOSE : 0, &output)) {
-        info.name = arena_printf(arena, "%s%s", output.text, stub);
+        info.name = joined(arena, output.text, "", stub);
         size_t hash_size = strlen("::h0123456789abcdef");
         if (is_legacy && output.size > hash_size)
             output.text[output.size - hash_size] = '\0';
         shorten(output.text, true);
-        info.short_name = arena_printf(arena, "%s%s", output.text, stub);
+        info.short_name = joined(arena, output.text, "", stub);
         return info;
     }
     const int options = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
     if (text_after(bare, "_Z") &&
         run(cplus_demangle_v3_callback, bare, options | DMGL_PARAMS, &output)) {
-        info.name = info.short_name = arena_printf(arena, "%s%s", output.text, stub);
+        info.name = info.short_name = joined(arena, output.text, "", stub);
         /* Asking again is the one sure way to lose the return type. */
         if (run(cplus_demangle_v3_callback, bare, options, &output)) {
             shorten(output.text, false);
-            info.short_name =
-                arena_printf(arena, "%s%s%s", output.text, strchrnul(bare, '.'), stub);
+            info.short_name = joined(arena, output.text, strchrnul(bare, '.'), stub);
         }
         return info;
     }
-    info.name = info.short_name = arena_printf(arena, "%s%s", bare, stub);
+    info.name = info.short_name = joined(arena, bare, "", stub);
     return info;
 }
 

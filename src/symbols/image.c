@@ -129,6 +129,12 @@ bool image_is_intact(struct image *image)
            (image_fd(image) >= 0 && !fstat(image->fd, &now) && is_unchanged(&image->status, &now));
 }
 
+bool image_reads_hold(struct image *image)
+{
+    image->has_unchecked_reads = image->has_unchecked_reads && !image_is_intact(image);
+    return !image->has_unchecked_reads;
+}
+
 void image_refresh(struct image *image)
 {
     struct stat now;
@@ -194,6 +200,7 @@ size_t image_read_some(struct image *image, uint64_t offset, void *out, size_t s
     }
     int fd = image_fd(image);
     size_t done = 0;
+    image->has_unchecked_reads = true;
     while (fd >= 0 && done < size) {
         ssize_t got = pread(fd, (char *)out + done, size - done, (off_t)(offset + done));
         if (got <= 0)

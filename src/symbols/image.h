@@ -28,6 +28,7 @@ struct image {
     struct image_pool *pool;
     uint64_t last_use;
     uint32_t serial; /* no two files of a pool have the same */
+    bool has_unchecked_reads;
 };
 
 void image_pool_init(struct image_pool *pool);
@@ -47,6 +48,8 @@ void image_close(struct image *image);
 int image_fd(struct image *image);
 /* Whether it can be read, and has not been written to since it was opened. */
 bool image_is_intact(struct image *image);
+/* Whether all that was read of it came before any write. Much quicker where nothing new was. */
+bool image_reads_hold(struct image *image);
 /* Takes note of a file's new size, for one that is expected to grow. */
 void image_refresh(struct image *image);
 /* When it was last written to, on CLOCK_MONOTONIC; 0 if that lies before the boot or in the future.

@@ -64,7 +64,7 @@ static const struct function *named_after(struct contents *contents, uint64_t st
     if (known && known->is_named)
         return known;
     if (!symbol_table_name(table, list, symbol, name) ||
-        !image_is_intact(table->source.file->image))
+        !image_reads_hold(table->source.file->image))
         return NULL;
     return remember(contents, start, size, name);
 }
