@@ -30,7 +30,7 @@ LTO ?= $(if $(EXTRA_FLAGS),,$(if $(GCC),-flto=auto -ffat-lto-objects))
 ALL_CPPFLAGS = -D_GNU_SOURCE -DPTOP_VERSION='"$(VERSION)"' -Isrc $(library_cflags) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu17 -pthread $(WARNINGS) $(HARDENING) $(LTO) $(CFLAGS) $(EXTRA_FLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(if $(LTO),-fno-lto) $(LINK_HARDENING) $(LDFLAGS) $(EXTRA_FLAGS)
-ALL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunwind-generic -liberty -lm $(LDLIBS)
+ALL_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunwind-generic -liberty -ldeflate -lm $(LDLIBS)
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))

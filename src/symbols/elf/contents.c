@@ -178,21 +178,28 @@ bool contents_frame_record(struct contents *contents, uint64_t address, struct f
     return true;
 }
 
-void contents_source(struct contents *contents, uint64_t address, position_list *positions)
+static void load_lines(struct contents *contents)
 {
     const struct elf_file *file = elf_file_debug_section(contents->file, "info")
                                       ? contents->file
                                       : debug_file(contents, true);
-    if (file && first_time(&contents->tried.lines)) {
+    if (file) {
+        contents->tried.lines = true;
         SCOPED(elf_file_destroy)
         struct elf_file *shared = debug_file_find_shared(contents->symbols, file);
         contents->lines = source_lines_create(file, shared);
+        contents->lines_bias = file == contents->debug ? contents->debug_bias : 0;
     }
+}
+
+void contents_source(struct contents *contents, uint64_t address, position_list *positions)
+{
+    if (!contents->tried.lines)
+        load_lines(contents);
     const struct function *function = contents->lines ? contents_function(contents, address) : NULL;
     if (!function)
         return;
-    source_lines_find(contents->lines,
-                      address - (file == contents->debug ? contents->debug_bias : 0), positions);
+    source_lines_find(contents->lines, address - contents->lines_bias, positions);
     if (positions->count)
         VEC_LAST(positions).function = function->info;
 }

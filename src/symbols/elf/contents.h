@@ -31,6 +31,7 @@ struct contents {
     struct go_table go;
     struct frame_table eh_frame, debug_frame;
     struct source_lines *lines;
+    uint64_t lines_bias;
 
     struct map functions; /* by start, those met so far */
     span_list kept;       /* their bounds, once the file is gone */

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "symbols/limits.h"
 
+#include <libdeflate.h>
 #include <lzma.h>
-#include <zlib.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 enum { CHUNK_SIZE = 256 << 10, XZ_MEMORY_LIMIT = 128 << 20 };
@@ -89,10 +89,10 @@ static bool has_checksum(struct image *image, uint32_t wanted)
     if (image->size > MAX_DWARF_SIZE)
         return false;
     SCOPED(free) uint8_t *chunk = xmalloc(CHUNK_SIZE);
-    uLong sum = 0;
+    uint32_t sum = 0;
     size_t got;
     for (uint64_t at = 0; (got = image_read_some(image, at, chunk, CHUNK_SIZE)); at += got)
-        sum = crc32(sum, chunk, (uInt)got);
+        sum = libdeflate_crc32(sum, chunk, got);
     return sum == wanted;
 }
 

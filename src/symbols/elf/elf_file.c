@@ -3,12 +3,13 @@
 #include "base/text.h"
 #include "symbols/limits.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 enum { RECORDED_ID_SIZE = 20, MAX_NOTES_SIZE = 4096, COMPRESS_ZSTD = 2, ZDEBUG_HEADER_SIZE = 12 };
 
 DEFINE_SCOPED(elf_end, Elf *)
+DEFINE_SCOPED(libdeflate_free_decompressor, struct libdeflate_decompressor *)
 
 struct build_id build_id_of(const void *bytes, size_t size)
 {
@@ -202,9 +203,13 @@ bool elf_file_read_section(const struct elf_file *file, const GElf_Shdr *section
         return false;
     if (packing.method == COMPRESS_ZSTD)
         return ZSTD_decompress(out, size, packed, packed_size) == size;
-    uLongf made = size;
+    SCOPED(libdeflate_free_decompressor)
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    if (!inflater)
+        out_of_memory();
     return packing.method == ELFCOMPRESS_ZLIB &&
-           uncompress(out, &made, packed, packed_size) == Z_OK && made == size;
+           libdeflate_zlib_decompress(inflater, packed, packed_size, out, size, NULL) ==
+               LIBDEFLATE_SUCCESS;
 }
 
 void *elf_file_copy_section(const struct elf_file *file, const GElf_Shdr *section, size_t *size)

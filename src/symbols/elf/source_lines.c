@@ -21,10 +21,20 @@ struct unit {
     span_list functions; /* each value is the offset of a DIE */
 };
 
+/* A block or an inlined call. Those inside it follow it, up to `after`. */
+struct scope {
+    uint32_t die; /* its offset */
+    uint32_t first_range, end_range, after;
+};
+
 struct source_lines {
     struct dwarf_copy own, shared;
     VEC(struct unit) units;
-    span_list unit_ranges;   /* clang writes no .debug_aranges, which libdw's own lookup needs */
+    span_list unit_ranges; /* clang writes no .debug_aranges, which libdw's own lookup needs */
+    /* Of the functions that were asked about: libdw would parse them again for each address. */
+    VEC(struct scope) scopes;
+    span_list scope_ranges;
+    struct map bodies;       /* by the offset of a function's DIE: its own scope, plus one */
     struct map names, paths; /* by the address of libdw's string */
     struct arena arena;
 };
@@ -113,6 +123,9 @@ void source_lines_destroy(struct source_lines *lines)
         VEC_FREE(&unit->functions);
     VEC_FREE(&lines->units);
     VEC_FREE(&lines->unit_ranges);
+    VEC_FREE(&lines->scopes);
+    VEC_FREE(&lines->scope_ranges);
+    map_deinit(&lines->bodies);
     map_deinit(&lines->names);
     map_deinit(&lines->paths);
     arena_deinit(&lines->arena);
@@ -134,22 +147,59 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, unsigned depth
     }
 }
 
-/* Turns `die` into its child that holds `address`. */
-static bool descend(Dwarf_Die *die, uint64_t address)
+static void add_scope(struct source_lines *lines, Dwarf_Die *die, unsigned depth, Dwarf_Off *last)
 {
+    uint32_t first_range = (uint32_t)lines->scope_ranges.count;
+    add_ranges(&lines->scope_ranges, die, 0);
+    size_t own = VEC_PUSH(&lines->scopes, {(uint32_t)dwarf_dieoffset(die), first_range,
+                                           (uint32_t)lines->scope_ranges.count});
     Dwarf_Die child;
-    Dwarf_Off last = 0;
-    for (int end = dwarf_child(die, &child); !end && dwarf_dieoffset(&child) > last;
+    for (int end = depth == MAX_DEPTH || dwarf_child(die, &child);
+         !end && dwarf_dieoffset(&child) > *last && lines->scopes.count < MAX_SYMBOLS;
          end = dwarf_siblingof(&child, &child)) {
-        last = dwarf_dieoffset(&child);
+        *last = dwarf_dieoffset(&child);
         int tag = dwarf_tag(&child);
-        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-            dwarf_haspc(&child, address) > 0) {
-            *die = child;
-            return true;
-        }
+        if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+            add_scope(lines, &child, depth + 1, last);
     }
+    lines->scopes.items[own].after = (uint32_t)lines->scopes.count;
+}
+
+static bool scope_holds(const struct source_lines *lines, const struct scope *scope,
+                        uint64_t address)
+{
+    for (uint32_t at = scope->first_range; at < scope->end_range; at++)
+        if (address - lines->scope_ranges.items[at].start < lines->scope_ranges.items[at].size)
+            return true;
     return false;
+}
+
+/* Sets the calls that are inlined at `address`, outermost first, and returns their number. */
+static size_t find_inlined(struct source_lines *lines, Dwarf_Off function, uint64_t address,
+                           Dwarf_Die inlined[MAX_DEPTH])
+{
+    union map_value *body = map_at(&lines->bodies, function);
+    Dwarf_Die die;
+    if (!body->number) {
+        if (!dwarf_offdie(lines->own.dwarf, function, &die))
+            return 0;
+        body->number = lines->scopes.count + 1;
+        add_scope(lines, &die, 0, &(Dwarf_Off){function});
+    }
+    size_t count = 0;
+    for (size_t at = body->number, end = lines->scopes.items[at - 1].after; at < end;) {
+        const struct scope *scope = &lines->scopes.items[at];
+        if (!scope_holds(lines, scope, address)) {
+            at = scope->after;
+            continue;
+        }
+        if (dwarf_offdie(lines->own.dwarf, scope->die, &die) &&
+            dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+            inlined[count++] = die;
+        end = scope->after;
+        at++;
+    }
+    return count;
 }
 
 static const char *text_of(Dwarf_Die *die, unsigned name)
@@ -213,13 +263,9 @@ void source_lines_find(struct source_lines *lines, uint64_t address, position_li
         span_list_sort(&unit->functions);
         unit->is_indexed = true;
     }
-    Dwarf_Die die, inlined[MAX_DEPTH];
-    size_t count = 0;
+    Dwarf_Die inlined[MAX_DEPTH];
     const struct span *function = span_list_find(&unit->functions, address);
-    if (function && dwarf_offdie(lines->own.dwarf, function->value, &die))
-        for (unsigned depth = 0; depth < MAX_DEPTH && descend(&die, address); depth++)
-            if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-                inlined[count++] = die;
+    size_t count = function ? find_inlined(lines, function->value, address, inlined) : 0;
 
     Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
     int number = 0;
