@@ -1,6 +1,5 @@
 #include "model/merge.h"
 
-#include "base/number.h"
 #include "model/import.h"
 #include "model/match.h"
 #include "model/selection.h"
@@ -46,12 +45,21 @@ static void add_side(struct merger *merger, struct merge_input input)
     VEC_PUSH(&merger->sides, side);
 }
 
+static bool is_measured_throughout(const struct side *side, size_t index)
+{
+    const struct sampled_event *event = &side->input.store->events.items[index];
+    struct time_range range = window_bounds(side->input.store, side->input.window);
+    return !event->has_gaps && event->since <= range.start &&
+           time_is_known(range.end - range.start);
+}
+
 static uint16_t add_event(struct merger *merger, struct side *side, size_t index)
 {
     struct sampled_event event = side->input.store->events.items[index];
     event.name = import_string(&side->import, event.name);
     event.unit = import_string(&side->import, event.unit);
     event.since = 0;
+    event.has_gaps = !is_measured_throughout(side, index);
     return side->events[index] = (uint16_t)VEC_PUSH(&merger->store->events, event);
 }
 
@@ -63,6 +71,7 @@ static void join_event(struct merger *merger, struct side *side, size_t index, u
     side->events[index] = merged;
     event->has_stacks |= own->has_stacks;
     event->is_wall_clock |= own->is_wall_clock;
+    event->has_gaps |= !is_measured_throughout(side, index);
     if (event->frequency != own->frequency || event->period != own->period)
         event->frequency = event->period = 0;
     const char *unit = store_text(store, event->unit);
@@ -125,11 +134,6 @@ static struct error *add_samples(struct merger *merger, struct side *side)
     to->cpu_count = MAX(to->cpu_count, from->cpu_count);
     VEC_FOR_EACH (notice, &from->notices)
         store_notice(to, "%s: %s", side->input.name, store_text(from, *notice));
-    VEC_FOR_EACH (event, &from->events)
-        if (event->since > range.start)
-            store_notice(to, "%s has %s only from %s on, so its rates are too low; see --time",
-                         side->input.name, store_text(from, event->name),
-                         number_duration(event->since).text);
     return NULL;
 }
 
@@ -160,11 +164,14 @@ static struct error *merge_events(struct merger *merger, struct side *side)
             taken[like] = true;
             join_event(merger, side, own, like);
         } else if (merger->store->events.count < STORE_MAX_EVENTS) {
-            add_event(merger, side, own);
+            uint16_t added = add_event(merger, side, own);
+            merger->store->events.items[added].has_gaps |= side > merger->sides.items;
         } else {
             return error_new("the files have over %d different events", STORE_MAX_EVENTS);
         }
     }
+    for (size_t event = 0; event < known; event++)
+        merger->store->events.items[event].has_gaps |= !taken[event];
     return NULL;
 }
 
@@ -197,18 +204,33 @@ static char *describe_events(const struct store *store)
     return xasprintf("%s%s", name, store->events.count > 1 ? " and more" : "");
 }
 
+/* Says why, if it has none. */
+static bool has_rate(struct merger *merger, const struct side *side, size_t index)
+{
+    const struct store *from = side->input.store;
+    if (is_measured_throughout(side, index))
+        return true;
+    store_notice(merger->store, "%s has %s for only part of its time, so its rate is not compared",
+                 side->input.name, store_text(from, from->events.items[index].name));
+    return false;
+}
+
 /* A side whose event has no name takes the other's, so `named` is one that names its events. */
-static struct error *share_events(struct merger *merger, struct side *named, struct side *other)
+static struct error *share_events(struct merger *merger, struct side *named, struct side *other,
+                                  bool by_rates)
 {
     const struct store *a = named->input.store, *b = other->input.store;
     for (size_t i = 0; i < a->events.count; i++) {
         for (size_t j = 0; j < b->events.count && named->events[i] == NO_EVENT; j++)
             if (other->events[j] == NO_EVENT &&
-                (match_events(a, i, b, j) || match_unnamed_event(a, i, b, j)))
+                (match_events(a, i, b, j) || match_unnamed_event(a, i, b, j)) &&
+                (!by_rates || (has_rate(merger, named, i) && has_rate(merger, other, j))))
                 join_event(merger, other, j, add_event(merger, named, i));
     }
     if (merger->store->events.count)
         return NULL;
+    if (merger->store->notices.count)
+        return error_new("%s", store_text(merger->store, merger->store->notices.items[0]));
     const struct merge_input *old = &merger->sides.items[0].input,
                              *new = &merger->sides.items[1].input;
     SCOPED(free) char *old_events = describe_events(old->store);
@@ -238,14 +260,14 @@ struct error *merge_for_diff(struct merge_input old, struct merge_input new, boo
     add_side(&merger, old);
     add_side(&merger, new);
     struct side *sides = merger.sides.items;
-    bool new_names_them = !is_unnamed(new.store);
-    TRY(share_events(&merger, &sides[new_names_them], &sides[!new_names_them]));
     VEC_FOR_EACH (side, &merger.sides) {
         struct time_range range = window_bounds(side->input.store, side->input.window);
         if (by_rates && !time_is_known(range.end - range.start))
             return error_new("cannot compare rates: %s does not say how long it took",
                              side->input.name);
     }
+    bool new_names_them = !is_unnamed(new.store);
+    TRY(share_events(&merger, &sides[new_names_them], &sides[!new_names_them], by_rates));
     match_threads(&sides[0].import, &sides[1].import);
     match_functions(&sides[0].import, &sides[1].import,
                     is_unnamed(old.store) || is_unnamed(new.store));

@@ -132,6 +132,7 @@ struct sampled_event {
     uint64_t period;    /* events a sample, or 0 */
     bool has_stacks;
     bool is_wall_clock; /* it has no cells, and stands for the first event and EVENT_OFF_CPU */
+    bool has_gaps;      /* it was not measured in all of some merged file, so it has no rate */
     uint64_t since;     /* when measuring began, if that was after the start of the run */
 };
 

@@ -72,10 +72,10 @@ static void add_context(struct view *view, const struct store *store)
                                             view->query.counter_split);
 }
 
-static double cpus_per_period(const struct view *view)
+static double cpus_per_period(const struct view *view, const struct store *store)
 {
     if (!view->events.count || !time_is_known(view->sums.end - view->sums.start) ||
-        !view->sums.period)
+        !view->sums.period || store->events.items[view->query.event].has_gaps)
         return 0;
     const struct view_event *event = &view->events.items[view->query.event];
     if (strcmp(event->unit, "ns") == 0)
@@ -135,7 +135,7 @@ struct view *view_create(const struct store *store, const struct query *query)
     if (query->view == VIEW_FOCUS || query->view == VIEW_ANNOTATE || query->function_name)
         view->query.function = subject_find(store, &selection, &view->query);
     add_context(view, store);
-    view->cpus_per_period = cpus_per_period(view);
+    view->cpus_per_period = cpus_per_period(view, store);
     add_advice(view, store, &selection);
 
     SCOPED_VALUE(tree_deinit) struct tree tree;

@@ -292,6 +292,48 @@ TEST(a_regression_is_significant_and_above_the_limit)
     assert_false(regresses(RUN(1, {"app;a", 1000}), RUN(1, {"app;a", 800}, {"app;b", 200}), 25));
 }
 
+static struct store *run_with_late_waits(void)
+{
+    struct store *store = RUN(2, {"app;f", 1000});
+    VEC_PUSH(&store->events,
+             {store_string(store, EVENT_OFF_CPU), store_string(store, "ns"), .since = store->end});
+    store_add(store, store->end,
+              (struct cell){.stack = 1, .event = 1, .samples = 1, .period = NS_PER_SECOND});
+    store_seal(store, 4 * NS_PER_SECOND);
+    return store;
+}
+
+static double merged_cpus(const struct store *first, const struct store *second, uint16_t event)
+{
+    SCOPED(store_destroy) struct store *all = NULL;
+    assert_ok(merge_profiles((struct merge_input[]){{first, "a"}, {second, "b"}}, 2, &all));
+    QUERY(query);
+    query.event = event;
+    BYTES file = export_bytes("ptop", all, &query);
+    SCOPED(store_destroy) struct store *saved = import_bytes(file.bytes, file.size, NULL);
+    SCOPED(view_destroy) struct view *view = view_create(saved, &query);
+    assert_true(view->sums.period > 0);
+    return view->cpus_per_period * (double)view->sums.period;
+}
+
+TEST(an_event_that_was_not_measured_throughout_has_no_rate)
+{
+    SCOPED(store_destroy) struct store *late = run_with_late_waits();
+    SCOPED(store_destroy) struct store *plain = RUN(4, {"app;f", 1000});
+    assert_near(merged_cpus(late, plain, 0), 0.25, 1e-9);
+    assert_near(merged_cpus(late, late, 1), 0, 0);
+    late->events.items[1].since = 0;
+    assert_near(merged_cpus(late, late, 1), 0.25, 1e-9);
+    assert_near(merged_cpus(late, plain, 1), 0, 0);
+    assert_near(merged_cpus(plain, late, 1), 0, 0);
+
+    COMPARED by_rates = compare(run_with_late_waits(), run_with_late_waits(), true);
+    assert_int_equal(by_rates.store->events.count, 1);
+    assert_contains(store_text(by_rates.store, by_rates.store->notices.items[0]), "off-cpu");
+    COMPARED by_sums = compare(run_with_late_waits(), run_with_late_waits(), false);
+    assert_int_equal(by_sums.store->events.count, 2);
+}
+
 TEST(merged_files_keep_their_sums_and_are_a_level)
 {
     SCOPED(store_destroy) struct store *first = RUN(1, {"app;a", 3}, {"app;b", 1});
@@ -329,5 +371,6 @@ int main(void)
         cmocka_unit_test(a_baseline_keeps_its_edges_as_history_ages),
         cmocka_unit_test(chance_alone_seldom_reports_anything),
         cmocka_unit_test(a_regression_is_significant_and_above_the_limit),
+        cmocka_unit_test(an_event_that_was_not_measured_throughout_has_no_rate),
         cmocka_unit_test(merged_files_keep_their_sums_and_are_a_level));
 }

@@ -43,12 +43,6 @@ static struct error *parse_widths(void *field, const char *value)
 
 const struct option_spec report_input_options[] = {
     {"input", 'i', "FILE", option_text, AT(input), "the file to open; - follows stdin"},
-    {"symfs", 0, "FOLDER", option_text, AT(reading.symbols.symfs),
-     "look for a perf.data's binaries under this root"},
-    {"kallsyms", 0, "FILE", option_text, AT(reading.symbols.kallsyms),
-     "a copy of /proc/kallsyms from the boot that was recorded"},
-    {"vmlinux", 'k', "FILE", option_text, AT(reading.symbols.vmlinux),
-     "the kernel that was recorded"},
     {"queue-size", 0, "SIZE", option_size, AT(reading.queue_bytes),
      "the most records to hold back while putting them in order"},
     {"header", 0, NULL, option_set_true, AT(header), "first print what a perf.data says of itself"},

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/headless.h"
 #include "cli/report/settings.h"
+#include "cli/sampling_options.h"
 #include "cli/screen_options.h"
 #include "cli/several.h"
 #include "formats/text.h"
@@ -313,6 +314,7 @@ const struct command report_command = {
     .groups =
         (const struct option_group[]){
             {"Input", report_input_options, 0},
+            {"Names", symbols_flags, AT(reading.symbols)},
             {"Query", query_options, AT(query)},
             {"perf's filters", report_filter_options, 0},
             {"Call chains", report_stack_options, 0},

@@ -64,6 +64,7 @@ void section_events(struct table *table)
         event.has_stacks = table_flag(table, event.has_stacks);
         event.is_wall_clock = table_flag(table, event.is_wall_clock);
         event.since = table_number(table, event.since, UINT64_MAX);
+        event.has_gaps = table_flag(table, event.has_gaps);
         if (table_keeps(table))
             table_define(table, ID_EVENT, (uint32_t)VEC_PUSH(&store->events, event));
     }
