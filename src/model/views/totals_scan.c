@@ -8,6 +8,7 @@
 /* What following a cell's stack costs, counted in stacks scanned; and how many more a cell has. */
 enum { COST_OF_STEP = 8, STEPS_A_CELL = 8, MOST_GROUPS = COST_OF_STEP };
 enum { BATCH = 256 }; /* of loads that need not wait for each other */
+enum { RANK_BLOCK = 128 };
 
 /* Functions that the keys down to one level do not tell apart are a class. Class 0 is no row's. */
 struct level {
@@ -105,29 +106,70 @@ static void add_subtrees(const struct level *level, const struct subtree *subtre
     }
 }
 
-/* Sets `before`, which is by position, to the group's period at earlier ones. */
-static void sum_group(const struct totals_scan *scan, size_t group, uint64_t *before)
+/* A group's period before each position. Most positions have no cell, so the sums stand by rank
+ * among those that have, which takes a quarter of the memory. */
+struct running_sums {
+    uint32_t *block_ranks;
+    uint8_t *ranks; /* by position, from the start of its block */
+    uint64_t *before;
+};
+
+static void running_sums_deinit(struct running_sums *sums)
 {
-    const struct stack_order *order = scan->order;
-    const struct cell *const *cells = scan->selection->cells.items;
-    for (size_t at = 0, end = scan->selection->cells.count; at < end;) {
-        const struct cell *own[BATCH];
-        uint32_t positions[BATCH];
-        size_t count = 0;
-        for (; count < BATCH && at < end; at++) {
-            own[count] = cells[at];
-            count += scan->groups[at] == group;
+    free(sums->block_ranks);
+    free(sums->ranks);
+    free(sums->before);
+}
+
+static uint32_t rank_of(struct running_sums sums, uint32_t position)
+{
+    return sums.block_ranks[position / RANK_BLOCK] + sums.ranks[position];
+}
+
+/* Turns marks into ranks, and returns their number. */
+static size_t rank_marks(struct running_sums sums, size_t block_count)
+{
+    uint32_t count = 0;
+    for (size_t block = 0; block < block_count; block++) {
+        uint8_t *ranks = &sums.ranks[block * RANK_BLOCK], rank = 0;
+        for (size_t i = 0; i < RANK_BLOCK; i++) {
+            uint8_t mark = ranks[i];
+            ranks[i] = rank;
+            rank += mark;
         }
-        for (size_t i = 0; i < count; i++) {
-            positions[i] = order->positions[own[i]->stack] + 1;
-            __builtin_prefetch(&before[positions[i]]);
-        }
-        for (size_t i = 0; i < count; i++)
-            before[positions[i]] += own[i]->period;
+        sums.block_ranks[block] = count;
+        count += rank;
     }
-    uint64_t running = 0;
-    for (size_t at = 0, count = order->count; at <= count; at++)
-        before[at] = running += before[at];
+    return count;
+}
+
+static struct running_sums sum_group(const struct totals_scan *scan, size_t group)
+{
+    const struct cell *const *cells = scan->selection->cells.items;
+    size_t cell_count = scan->selection->cells.count, count = 0;
+    size_t block_count = scan->order->count / RANK_BLOCK + 1;
+    struct running_sums sums = {xcalloc(block_count, sizeof(uint32_t)),
+                                xcalloc(block_count, RANK_BLOCK)};
+    SCOPED(free) uint32_t *own = xreallocarray(NULL, cell_count, sizeof *own);
+    for (uint32_t at = 0; at < cell_count; at++) {
+        own[count] = at;
+        count += scan->groups[at] == group;
+    }
+    /* In short loops, so that their loads do not wait for each other. */
+    SCOPED(free) uint32_t *places = xreallocarray(NULL, count, sizeof *places);
+    for (size_t i = 0; i < count; i++)
+        places[i] = scan->order->positions[cells[own[i]]->stack];
+    for (size_t i = 0; i < count; i++)
+        sums.ranks[places[i]] = 1;
+    size_t rank_count = rank_marks(sums, block_count);
+    for (size_t i = 0; i < count; i++)
+        places[i] = rank_of(sums, places[i]);
+    sums.before = xcalloc(rank_count + 1, sizeof *sums.before);
+    for (size_t i = 0; i < count; i++)
+        sums.before[places[i] + 1] += cells[own[i]]->period;
+    for (uint64_t rank = 0, running = 0; rank <= rank_count; rank++)
+        sums.before[rank] = running += sums.before[rank];
+    return sums;
 }
 
 size_t totals_scan_job_count(const struct totals_scan *scan)
@@ -139,8 +181,7 @@ void totals_scan_do_job(struct totals_scan *scan, size_t job)
 {
     const struct ordered_stack *stacks = scan->order->stacks;
     uint32_t end = (uint32_t)scan->order->count;
-    SCOPED(free) uint64_t *before = xcalloc(end + 1UL, sizeof *before);
-    sum_group(scan, job, before);
+    SCOPED_VALUE(running_sums_deinit) struct running_sums running = sum_group(scan, job);
     struct class_sum **sums = scan->sums[job];
     for (size_t i = 0; i < scan->level_count; i++)
         sums[i] = xcalloc(scan->levels[i].functions.count, sizeof *sums[i]);
@@ -148,7 +189,8 @@ void totals_scan_do_job(struct totals_scan *scan, size_t job)
         struct subtree subtrees[BATCH];
         size_t count = 0;
         for (; count < BATCH && at < end; at++) {
-            uint64_t period = before[stacks[at].end] - before[at];
+            uint64_t period = running.before[rank_of(running, stacks[at].end)] -
+                              running.before[rank_of(running, at)];
             subtrees[count] = (struct subtree){at, stacks[at].end, stacks[at].frame, period};
             count += period != 0;
         }
