@@ -19,11 +19,6 @@ struct error *worker_start(struct worker *worker, const char *name, void (*run)(
 void worker_join(struct worker *worker);
 void worker_stop(struct worker *worker, int wakeup);
 
-/* Calls `work` once for each job below `count`, beginning them in order. With `may_share`, other
- * processors take some; that pays from about a millisecond of work. */
-void workers_share(size_t count, bool may_share, void (*work)(void *context, size_t job),
-                   void *context);
-
 /* A descriptor that is readable from wakeup_signal until wakeup_clear. */
 struct error *wakeup_open(int *fd);
 void wakeup_signal(int fd);

@@ -1,6 +1,6 @@
 #include "model/selection.h"
 
-#include "base/thread.h"
+#include "base/jobs.h"
 #include "model/filter.h"
 #include "model/slice.h"
 
@@ -136,8 +136,8 @@ void selection_init(struct selection *selection, const struct store *store,
     selector.cells = selection->cells.items;
     SCOPED(filter_destroy) struct filter *filter = filter_create(store, query, room);
     selector.filter = filter;
-    workers_share(selector.shares.count, cells_are_many(room) && filter_is_settled(filter),
-                  select_share, &selector);
+    jobs_run(selector.shares.count, cells_are_many(room) && filter_is_settled(filter), select_share,
+             &selector);
     VEC_FOR_EACH (share, &selector.shares)
         add_share(selection, share, selector.events);
     VEC_FREE(&selector.shares);

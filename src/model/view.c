@@ -1,7 +1,7 @@
 #include "model/view.h"
 
+#include "base/jobs.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "model/annotation.h"
 #include "model/beside.h"
 #include "model/counters/summary.h"
@@ -140,7 +140,7 @@ struct view *view_create(const struct store *store, const struct query *query)
 
     SCOPED_VALUE(tree_deinit) struct tree tree;
     tree_init(&tree, store, &selection, view);
-    workers_share(tree.search ? 2 : 1, cells_are_many(selection.cells.count), build, &tree);
+    jobs_run(tree.search ? 2 : 1, cells_are_many(selection.cells.count), build, &tree);
     if (query->side_by_side && view->events.count > 1 && query_is_table(query))
         beside_add(view, store);
     return view;

@@ -1,6 +1,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/jobs.h"
 #include "base/number.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -121,7 +122,7 @@ TEST(shared_jobs_are_each_done_once)
     for (size_t i = 0; i < 2 * ARRAY_LENGTH(counts); i++) {
         size_t count = counts[i / 2];
         SCOPED(free) uint8_t *done = xcalloc(count + 1, 1);
-        workers_share(count, i % 2, count_job, done);
+        jobs_run(count, i % 2, count_job, done);
         for (size_t job = 0; job <= count; job++)
             assert_int_equal(done[job], job < count);
     }

@@ -2,7 +2,7 @@
  * through short loops whose loads do not depend on each other. */
 #include "model/views/leaves.h"
 
-#include "base/thread.h"
+#include "base/jobs.h"
 
 #include <string.h>
 
@@ -224,7 +224,7 @@ node_id *leaves_of_cells(struct tree *tree, const struct selection *selection, b
     size_t count = selection->cells.count;
     node_id *leaves = finder.by_cell = xreallocarray(NULL, count, sizeof *leaves);
     if (finder.codes)
-        workers_share(count / CELLS_A_JOB + 1, cells_are_many(count), find_codes, &finder);
+        jobs_run(count / CELLS_A_JOB + 1, cells_are_many(count), find_codes, &finder);
     for (size_t at = 0; at < count; at += BATCH)
         fill_slots(&finder, at, MIN(BATCH, count - at));
     add_leaves(&finder, nested);

@@ -1,6 +1,6 @@
 #include "model/views/levels.h"
 
-#include "base/thread.h"
+#include "base/jobs.h"
 #include "model/views/callers.h"
 #include "model/views/leaves.h"
 #include "model/views/totals_scan.h"
@@ -133,8 +133,8 @@ static node_id *sum_levels(struct tree *tree, bool nested)
 {
     bool has_totals = tree->view->has_totals;
     struct summing summing = {tree, nested, has_totals ? totals_scan_create(tree, nested) : NULL};
-    workers_share(1 + (summing.scan ? totals_scan_job_count(summing.scan) : 0),
-                  cells_are_many(tree->selection->cells.count), do_summing, &summing);
+    jobs_run(1 + (summing.scan ? totals_scan_job_count(summing.scan) : 0),
+             cells_are_many(tree->selection->cells.count), do_summing, &summing);
     if (summing.scan)
         totals_scan_finish(summing.scan, tree);
     else if (has_totals)
