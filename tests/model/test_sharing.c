@@ -44,7 +44,7 @@ TEST(each_sample_many_times_over_multiplies_every_sum)
         trial.query.fold_rule = FOLD_LEVELS;
         trial.query.search = seed % 3 ? NULL : xstrdup("1");
         SCOPED(view_destroy) struct view *small = view_create(store, &trial.query);
-        size_t times = 400000 / count_cells(store);
+        size_t times = 400000 / (count_cells(store) + 1);
         repeat_cells(store, times);
         SCOPED(view_destroy) struct view *large = view_create(store, &trial.query);
         assert_multiple(large, small, times);
