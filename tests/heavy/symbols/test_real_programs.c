@@ -58,6 +58,8 @@ TEST(go)
 
 TEST(node)
 {
+    /* On a slow machine the outer functions are never compiled, and only this names them then. */
+    setenv("NODE_OPTIONS", "--interpreted-frames-native-stack", 1);
     STACKS stacks = record_workload("node");
     assert_share(stacks, ";node::Start[^;]*;.*;serve[^;]*;(fibonacci[^;]*;){3}", 10);
     assert_share(stacks, ";shuffleRows[^;]*;.*Json(Parser|Stringifier)", 3);
