@@ -107,7 +107,7 @@ static void add_subtrees(const struct level *level, const struct subtree *subtre
 }
 
 /* A group's period before each position. Most positions have no cell, so the sums stand by rank
- * among those that have, which takes a quarter of the memory. */
+ * among those that have, which takes far less memory than one for each position. */
 struct running_sums {
     uint32_t *block_ranks;
     uint8_t *ranks; /* by position, from the start of its block */
